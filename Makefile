@@ -1,0 +1,23 @@
+CONTROLLER_GEN = bin/controller-gen
+
+.PHONY: build test lint generate bench
+
+build: ## Build bin/chandler
+	go build -o bin/chandler ./cmd/chandler
+
+test: ## Run every test
+	go test -timeout 30m ./...
+
+lint: ## Run go vet and golangci-lint
+	go vet ./...
+	golangci-lint run ./...
+
+generate: $(CONTROLLER_GEN) ## Regenerate deep-copy functions and CRDs from api/
+	$(CONTROLLER_GEN) object paths=./api/...
+	$(CONTROLLER_GEN) crd paths=./api/cozystack/... paths=./api/chandler/... output:crd:dir=deploy/files/crds
+
+bench: ## Run the benchmarks against a sandbox; BENCH=regexp chooses among them
+	go test -timeout 2h -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./test/bench/...
+
+$(CONTROLLER_GEN): tools/go.mod tools/go.sum
+	go build -C tools -o ../$@ sigs.k8s.io/controller-tools/cmd/controller-gen
