@@ -1,0 +1,69 @@
+// Package v1alpha1 holds the shape that all application kinds share. The kinds themselves come from
+// ApplicationDefinitions at run time, so there is nothing to register in a scheme.
+//
+// +kubebuilder:object:generate=true
+// +kubebuilder:skip
+package v1alpha1
+
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// DefaultGroup is the API group of application kinds, unless the platform renames it.
+	DefaultGroup = "apps.cozystack.io"
+	// DefaultVersion is the version of a kind whose definition lists none.
+	DefaultVersion = "v1alpha1"
+	// Category lets "kubectl get apps" list every kind.
+	Category = "apps"
+)
+
+// A HelmRelease is an application exactly when it carries these three labels. Their keys stay the
+// same when the group is renamed.
+const (
+	GroupLabel = "apps.cozystack.io/application.group"
+	KindLabel  = "apps.cozystack.io/application.kind"
+	NameLabel  = "apps.cozystack.io/application.name"
+)
+
+// Condition types of an application.
+const (
+	// ConditionReady is true when the current spec is installed and its objects have come up.
+	ConditionReady = "Ready"
+	// ConditionReleased tells how the last Helm install or upgrade ended.
+	ConditionReleased = "Released"
+	// ConditionWorkloadsReady is true while each of the application's monitors is operational.
+	ConditionWorkloadsReady = "WorkloadsReady"
+	// ConditionSuspended is present while the HelmRelease is suspended.
+	ConditionSuspended = "Suspended"
+)
+
+// Application is an object of any application kind.
+type Application struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// AppVersion pins the chart version.
+	AppVersion string `json:"appVersion,omitempty"`
+	// Spec is the chart's values.
+	Spec   *apiextensionsv1.JSON `json:"spec,omitempty"`
+	Status ApplicationStatus     `json:"status,omitzero"`
+}
+
+// ApplicationStatus is derived from the HelmRelease and cannot be written.
+type ApplicationStatus struct {
+	// ObservedGeneration is the last generation that Flux acted on.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Version is the chart version that Flux last tried.
+	Version    string             `json:"version,omitempty"`
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Resources are the objects that the application's users may read.
+	Resources []ExposedResource `json:"resources,omitempty"`
+}
+
+// ExposedResource names an object in the application's namespace.
+type ExposedResource struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}

@@ -1,0 +1,74 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Condition types of an ApplicationDefinition.
+const (
+	// ConditionAccepted is false when the current spec is refused. Its message names the field.
+	ConditionAccepted = "Accepted"
+	// ConditionEstablished is true when kubectl can use the kind, in its last accepted form.
+	ConditionEstablished = "Established"
+	// ConditionRolledOut is true when every release that may follow the definition does.
+	ConditionRolledOut = "RolledOut"
+)
+
+// AcceptedFormat is the current format version of AcceptedDefinition.
+const AcceptedFormat = 1
+
+// ApplicationDefinitionStatus is written by the controller.
+type ApplicationDefinitionStatus struct {
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// StoredVersions are the versions that releases may hold values in.
+	// +optional
+	StoredVersions []string `json:"storedVersions,omitempty"`
+	// Rollout counts the kind's releases.
+	// +optional
+	Rollout *Rollout `json:"rollout,omitempty"`
+	// Accepted is the last valid form of the definition, and the one that is served.
+	// +optional
+	Accepted *AcceptedDefinition `json:"accepted,omitempty"`
+}
+
+// Rollout tells how far a definition's settings have reached its releases.
+type Rollout struct {
+	// Total is the number of releases.
+	Total int32 `json:"total"`
+	// Updated releases have the definition's settings.
+	Updated int32 `json:"updated"`
+	// Pinned releases stay where their appVersion holds them.
+	Pinned int32 `json:"pinned"`
+	// Held releases are on another chart, and wait for the switch to be acknowledged.
+	Held int32 `json:"held"`
+}
+
+// AcceptedDefinition is a snapshot of a valid definition.
+type AcceptedDefinition struct {
+	// Format is the version of this record's layout.
+	Format int32 `json:"format"`
+	// Generation is the definition's generation when the snapshot was taken.
+	Generation int64 `json:"generation"`
+	// Annotations are those that affect releases.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Spec ApplicationDefinitionSpec `json:"spec"`
+}
+
+// Served returns the definition in its last accepted form, or nil if it has none. The result shares
+// memory with d.
+func (d *ApplicationDefinition) Served() *ApplicationDefinition {
+	accepted := d.Status.Accepted
+	if accepted == nil {
+		return nil
+	}
+	served := *d
+	served.Generation, served.Annotations, served.Spec = accepted.Generation, accepted.Annotations, accepted.Spec
+	return &served
+}
