@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+)
+
+// kubeFlags gives a command kubectl's flags for choosing a cluster, a user and a namespace.
+func kubeFlags(cmd *cobra.Command) *genericclioptions.ConfigFlags {
+	flags := genericclioptions.NewConfigFlags(true)
+	flags.AddFlags(cmd.Flags())
+	return flags
+}
+
+// groupFlag gives a command the flag that renames the group of application kinds.
+func groupFlag(cmd *cobra.Command, group *string) {
+	cmd.Flags().StringVar(group, "apps-group", appsv1.DefaultGroup, "API group of application kinds")
+}

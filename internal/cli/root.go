@@ -1,0 +1,46 @@
+// Package cli is the command line: one file per command, holding its flags and one call.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// commands holds the constructor of each subcommand.
+var commands []func() *cobra.Command
+
+// Main runs the command line and returns the exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// Once the first signal has been taken, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	if err := newRoot(os.Args[0]).ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		return 1
+	}
+	return 0
+}
+
+func newRoot(program string) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "chandler",
+		Short:         "Turn Helm charts into managed services behind the Kubernetes API",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl chandler"}
+	}
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	return root
+}
