@@ -1,0 +1,26 @@
+// Package v1alpha1 holds UsageReport, which is computed on request and never stored.
+//
+// +kubebuilder:object:generate=true
+// +groupName=billing.aenix.io
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+var (
+	// GroupVersion is the API group and version of UsageReport.
+	GroupVersion = schema.GroupVersion{Group: "billing.aenix.io", Version: "v1alpha1"}
+	// Resource is where reports are created. The verb get on it, in a namespace, is the right to
+	// read that tenant's usage.
+	Resource = GroupVersion.WithResource("usagereports")
+)
+
+// AddToScheme registers UsageReport.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &UsageReport{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}

@@ -1,0 +1,134 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+const (
+	// UsageFormat is the current format version of a Segment, wherever it is stored.
+	UsageFormat = 1
+	// LedgerName is the name of the one UsageLedger, in Chandler's namespace.
+	LedgerName = "usage"
+)
+
+// Segment is a span of time in which one object held the same resources in the same role. Its end is
+// kept beside it, so equal Segments are the same span.
+type Segment struct {
+	// Format is the version of this record's layout.
+	Format int32 `json:"format"`
+	// Start is in seconds since 1970.
+	Start int64 `json:"start"`
+	// Tenant is the object's namespace.
+	// +optional
+	Tenant string `json:"tenant,omitempty"`
+	// Ancestors are the namespaces of the tenants above it, joined by commas.
+	// +optional
+	Ancestors string `json:"ancestors,omitempty"`
+	// Application is the name of the release that the object belongs to.
+	// +optional
+	Application string `json:"application,omitempty"`
+	// Source is the object's kind: Pod, PersistentVolumeClaim or Service.
+	// +optional
+	Source string `json:"source,omitempty"`
+	// Workload is the object's name.
+	// +optional
+	Workload string `json:"workload,omitempty"`
+	// UID is the object's UID.
+	// +optional
+	UID string `json:"uid,omitempty"`
+	// +optional
+	Kind string `json:"kind,omitempty"`
+	// +optional
+	Type string `json:"type,omitempty"`
+	// Resources are the billed amounts, such as cpu=0.6,memory=201326592.
+	// +optional
+	Resources string `json:"resources,omitempty"`
+	// Synthetic marks history that was made up for a demonstration.
+	// +optional
+	Synthetic bool `json:"synthetic,omitempty"`
+}
+
+// Subject says what a UsageRecord is about.
+//
+// +kubebuilder:validation:Enum=segment;gap;day
+type Subject string
+
+const (
+	// SubjectSegment is usage.
+	SubjectSegment Subject = "segment"
+	// SubjectGap is a span in which events were missed. Its kind holds the reason.
+	SubjectGap Subject = "gap"
+	// SubjectDay marks the days that a store was written to.
+	SubjectDay Subject = "day"
+)
+
+// UsageRecord states that a segment lasted at least from From to End, in seconds since 1970. Records
+// are united when read, so a repeat is harmless.
+type UsageRecord struct {
+	Subject Subject `json:"subject"`
+	Segment `json:",inline"`
+	// From is the segment's start or a later midnight.
+	From int64 `json:"from"`
+	End  int64 `json:"end"`
+}
+
+// UsageBatch is a part of the outbox: records that are not yet safe in every store.
+//
+// +kubebuilder:object:root=true
+type UsageBatch struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +listType=atomic
+	Records []UsageRecord `json:"records"`
+}
+
+// UsageBatchList is a list of UsageBatches.
+//
+// +kubebuilder:object:root=true
+type UsageBatchList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []UsageBatch `json:"items"`
+}
+
+// UsageLedger tells how far metering has come. Only the controller writes it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:printcolumn:name="Metering-Since",type=string,JSONPath=`.status.meteringSince`
+// +kubebuilder:printcolumn:name="Complete-Through",type=string,JSONPath=`.status.completeThrough`
+type UsageLedger struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Status LedgerStatus `json:"status"`
+}
+
+// LedgerStatus holds the watermarks of metering.
+type LedgerStatus struct {
+	// MeteringSince is when metering began.
+	MeteringSince metav1.Time `json:"meteringSince"`
+	// CompleteThrough is the time before which usage will never change.
+	CompleteThrough metav1.Time `json:"completeThrough"`
+	// ArchivedThrough is the midnight up to which open segments have been recorded too.
+	ArchivedThrough metav1.Time `json:"archivedThrough"`
+	// MarkedThrough is the midnight up to which each day has been given a marker.
+	MarkedThrough metav1.Time `json:"markedThrough"`
+	// WorkloadsVersion is the resourceVersion that a cache of Workloads must have reached to hold
+	// every segment that was open at completeThrough.
+	// +optional
+	WorkloadsVersion string `json:"workloadsVersion,omitempty"`
+}
+
+// UsageLedgerList is a list of UsageLedgers.
+//
+// +kubebuilder:object:root=true
+type UsageLedgerList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []UsageLedger `json:"items"`
+}
+
+func init() {
+	kinds = append(kinds, &UsageBatch{}, &UsageBatchList{}, &UsageLedger{}, &UsageLedgerList{})
+}

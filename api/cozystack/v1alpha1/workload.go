@@ -1,0 +1,77 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+)
+
+const (
+	// ReleaseLabel on a Workload names the release, and so the application, that it belongs to. A
+	// monitor that Helm did not install takes the same label to say whose it is.
+	ReleaseLabel = "chandler.io/release"
+	// MonitorLabel on a Workload names its monitor, where that name fits in a label.
+	MonitorLabel = "workloads.cozystack.io/monitor"
+	// UsageFinalizer keeps a Workload until its open segment has been recorded.
+	UsageFinalizer = "chandler.io/usage"
+	// KindUnmonitored is the kind of a Workload in a Tenant's namespace that no monitor selects.
+	KindUnmonitored = "unmonitored"
+)
+
+// Endings of the resource keys of claims and load balancers. The storage class or the address pool
+// comes before them.
+const (
+	StorageSuffix = ".storageclass.storage.k8s.io/requests.storage"
+	AddressSuffix = ".ipaddresspool.metallb.io/requests.ipaddresses"
+)
+
+// Workload shows one pod, claim or load balancer. Only the controller writes it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.status.kind`
+// +kubebuilder:printcolumn:name="Type",type=string,JSONPath=`.status.type`
+// +kubebuilder:printcolumn:name="CPU",type=string,JSONPath=`.status.resources.cpu`
+// +kubebuilder:printcolumn:name="Memory",type=string,JSONPath=`.status.resources.memory`
+// +kubebuilder:printcolumn:name="Operational",type=boolean,JSONPath=`.status.operational`
+type Workload struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +optional
+	Status WorkloadStatus `json:"status"`
+}
+
+// WorkloadList is a list of Workloads.
+//
+// +kubebuilder:object:root=true
+type WorkloadList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Workload `json:"items"`
+}
+
+func init() { kinds = append(kinds, &Workload{}, &WorkloadList{}) }
+
+// WorkloadStatus is no subresource, so that one write changes it together with the finalizer.
+type WorkloadStatus struct {
+	// Kind is the monitor's kind, or unmonitored.
+	// +optional
+	Kind string `json:"kind,omitempty"`
+	// Type is the monitor's type. Without a monitor it is pod, pvc or svc.
+	// +optional
+	Type string `json:"type,omitempty"`
+	// Monitor names the WorkloadMonitor that gave the kind and type.
+	// +optional
+	Monitor string `json:"monitor,omitempty"`
+	// Operational is true for a ready pod, a bound claim, and a load balancer with an address.
+	// +optional
+	Operational bool `json:"operational"`
+	// Resources are what the object holds or is waiting for.
+	// +optional
+	Resources corev1.ResourceList `json:"resources,omitempty"`
+	// Segment is the usage that is being metered now.
+	// +optional
+	Segment *chandlerv1.Segment `json:"segment,omitempty"`
+}
