@@ -1,0 +1,5 @@
+# The schema in ../definition.yaml describes these values.
+quota: {}
+isolated: true
+allowFrom: []
+podSecurity: baseline

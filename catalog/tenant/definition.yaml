@@ -1,0 +1,89 @@
+apiVersion: cozystack.io/v1alpha1
+kind: ApplicationDefinition
+metadata:
+  name: tenant
+spec:
+  application:
+    kind: Tenant
+    singular: tenant
+    plural: tenants
+    platformOnly: true
+    nameRule:
+      # With dashes, tenant a-b and tenant b of tenant a would claim one namespace.
+      rule: self.matches('^[a-z][a-z0-9]*$') && self != 'root'
+      message: must be lower-case letters and digits, start with a letter, and not be root
+    versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      schema:
+        type: object
+        description: A namespace for one customer or team. Deleting it deletes everything inside, sub-tenants included.
+        default: {}
+        properties:
+          quota:
+            type: object
+            description: The most that the namespace may reserve. What is left out is unlimited. Sub-tenants have quotas of their own.
+            properties:
+              cpu:
+                x-kubernetes-int-or-string: true
+                description: Cores, such as 8 or 500m.
+                minimum: 0
+                pattern: ^[0-9]{1,9}(m|\.[0-9]{1,3})?$
+              memory:
+                type: string
+                description: Memory in Mi, Gi or Ti.
+                pattern: ^[0-9]{1,6}[MGT]i$
+              storage:
+                type: string
+                description: Total size of volumes in Mi, Gi or Ti.
+                pattern: ^[0-9]{1,6}[MGT]i$
+              loadBalancers:
+                type: integer
+                description: Number of LoadBalancer Services.
+                minimum: 0
+                maximum: 100000
+              applications:
+                type: integer
+                description: Number of applications, sub-tenants included.
+                minimum: 0
+                maximum: 100000
+          isolated:
+            type: boolean
+            description: Accept connections only from this tenant, its ancestors, namespaces that are no tenant's, and allowFrom.
+            default: true
+          allowFrom:
+            type: array
+            description: Address ranges that may connect to an isolated tenant, such as the clients of its load balancers.
+            maxItems: 100
+            items:
+              type: string
+              maxLength: 43
+              x-kubernetes-validations:
+              - rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                message: must be an address range such as 192.0.2.0/24
+          podSecurity:
+            type: string
+            description: The Pod Security level that pods must meet. A privileged pod can take over its node.
+            default: baseline
+            enum: [restricted, baseline, privileged]
+  release:
+    prefix: tenant-
+    # The chart makes a namespace, which no namespace-bound account may do.
+    serviceAccountName: ""
+    chart:
+      name: tenant
+      version: 1.x
+      sourceRef: {kind: HelmRepository, name: chandler-catalog}
+  dashboard:
+    category: Administration
+    singular: Tenant
+    plural: Tenants
+    description: A namespace with its own roles, quota and network isolation
+    weight: 100
+    icon: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA2NCA2NCI+PHJlY3Qgd2lkdGg9IjY0IiBoZWlnaHQ9IjY0IiByeD0iMTQiIGZpbGw9IiM0ZDczNTgiLz48ZyBmaWxsPSJub25lIiBzdHJva2U9IiNmZmYiIHN0cm9rZS13aWR0aD0iMyIgc3Ryb2tlLWxpbmVqb2luPSJyb3VuZCI+PHBhdGggZD0iTTI0IDEzaDE2djEySDI0ek0xMSAzOWgxNnYxMkgxMXpNMzcgMzloMTZ2MTJIMzd6TTMyIDI1djdNMTkgMzl2LTdoMjZ2NyIvPjwvZz48L3N2Zz4=
+    keysOrder:
+    - [spec, quota]
+    - [spec, podSecurity]
+    - [spec, isolated]
+    - [spec, allowFrom]
