@@ -1,0 +1,8 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: tenant-root
+  labels:
+    tenant.cozystack.io/tenant-root: ""
+  annotations:
+    helm.sh/resource-policy: keep
