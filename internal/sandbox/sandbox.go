@@ -1,0 +1,201 @@
+// Package sandbox runs the whole platform as processes on this machine: a real Kubernetes control plane
+// with simulated nodes, VictoriaMetrics, Flux or a stand-in for it, and Chandler.
+package sandbox
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/chandler-io/chandler/internal/install"
+	"github.com/chandler-io/chandler/internal/sandbox/layout"
+	"github.com/chandler-io/chandler/internal/sandbox/process"
+	"github.com/chandler-io/chandler/internal/sandbox/toolchain"
+)
+
+const (
+	systemNamespace = install.DefaultNamespace
+	rootNamespace   = "tenant-root"
+)
+
+//go:embed kwok.yaml
+var kwokConfig []byte
+
+type sandbox struct {
+	Options
+	dir        layout.Dir
+	group      *process.Group
+	ports      *ports
+	endpoints  layout.Endpoints
+	components []*component
+	prober     *layout.Prober
+	ready      atomic.Bool
+}
+
+// Run starts a sandbox and keeps it running until ctx ends. It leaves no process behind.
+func Run(ctx context.Context, options Options) error {
+	if err := options.complete(); err != nil {
+		return err
+	}
+	s := &sandbox{Options: options, dir: layout.Dir(options.Dir), endpoints: layout.Endpoints{}}
+	lock, err := lockDirectory(ctx, s.dir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	last, err := prepareDirectory(s.dir)
+	if err != nil {
+		return err
+	}
+	s.ports = newPorts(last.Ports)
+	defer s.ports.release()
+	if s.group, err = process.NewGroup(lock); err != nil {
+		return err
+	}
+	defer s.group.Close()
+	defer s.shutDown()
+
+	for _, step := range []func(context.Context) error{s.configure, s.findPrograms, s.boot} {
+		if err := step(ctx); ctx.Err() != nil {
+			return nil // an interrupt is the way to stop a sandbox, at any time
+		} else if err != nil {
+			return err
+		}
+	}
+	s.ready.Store(true)
+	s.greet()
+	<-ctx.Done()
+	fmt.Fprintln(s.Progress, "stopping")
+	return nil
+}
+
+// configure plans the components and writes the files that they start from.
+func (s *sandbox) configure(context.Context) error {
+	s.components = s.plan()
+	extra, err := s.extraArgs(s.components)
+	if err := errors.Join(err, s.ports.err, ensurePKI(s.dir)); err != nil {
+		return err
+	}
+	if s.prober, err = layout.NewProber(s.dir); err != nil {
+		return err
+	}
+	admin := clientcmdapi.AuthInfo{ClientCertificate: s.pki("admin.crt"), ClientKey: s.pki("admin.key")}
+	errs := []error{
+		layout.WriteJSON(s.dir.Path(stateFile), state{Version: stateVersion, Ports: s.ports.taken}),
+		layout.WriteJSON(s.dir.EndpointsFile(), s.endpoints),
+		layout.WriteFile(s.dir.Path("config", "kwok.yaml"), kwokConfig),
+		s.writeKubeconfig(s.dir.Kubeconfig(), rootNamespace, admin.DeepCopy()),
+		s.writeKubeconfig(s.kubeconfigOf(system), "default", admin.DeepCopy()),
+		os.MkdirAll(s.dir.Path("data", layout.SourceController), 0o700),
+	}
+	for _, c := range s.components {
+		errs = append(errs, s.dir.SetArgs(c.name, extra[c.name]), os.WriteFile(s.dir.Log(c.name), nil, 0o600))
+	}
+	return errors.Join(errs...)
+}
+
+// findPrograms gives each component the path of its program, and fills DIR/bin.
+func (s *sandbox) findPrograms(ctx context.Context) error {
+	builder := &toolchain.Builder{Group: s.group, Progress: s.Progress}
+	find := func(name string) (string, error) {
+		switch {
+		case name == self:
+			return s.dir.Bin(self), nil
+		case name == helmController || name == layout.SourceController:
+			return filepath.Join(s.FluxBin, name), nil
+		case s.KubeBin != "" && hasProgram(s.KubeBin, name):
+			return filepath.Join(s.KubeBin, name), nil
+		}
+		return builder.Program(ctx, name)
+	}
+	executable, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(placeProgram(executable, s.dir.Bin(self)), placeProgram(s.dir.Bin(self), s.dir.Bin("kubectl-chandler"))); err != nil {
+		return err
+	}
+	for _, c := range s.components {
+		if c.program, err = find(c.program); err != nil {
+			return err
+		}
+	}
+	kubectl, err := find("kubectl")
+	if err != nil {
+		return err
+	}
+	return placeProgram(kubectl, s.dir.Bin("kubectl"))
+}
+
+// boot starts the components, each once those that it needs are ready.
+func (s *sandbox) boot(ctx context.Context) error {
+	s.start(layout.Etcd, layout.VictoriaMetrics)
+	if err := s.awaitReady(ctx, layout.Etcd); err != nil {
+		return err
+	}
+	s.start(layout.APIServer)
+	if err := s.awaitReady(ctx, layout.APIServer); err != nil {
+		return err
+	}
+	cluster, err := s.connect()
+	if err != nil {
+		return err
+	}
+	// The CRDs come first, because the garbage collector looks for new kinds only twice a minute.
+	if err := cluster.populate(ctx); err != nil {
+		return err
+	}
+	if err := errors.Join(s.balance(ctx, layout.Server, layout.Server), s.balance(ctx, layout.Controller, catalogPort)); err != nil {
+		return err
+	}
+	rest := []string{layout.ControllerManager, layout.Scheduler, layout.KWOK, layout.Flux, layout.Controller, layout.Server, layout.Console}
+	s.start(rest...)
+	for _, role := range append(rest, layout.VictoriaMetrics) {
+		if role == layout.Server && !s.runs(layout.Controller) {
+			continue // it may be waiting for a certificate that nobody issues
+		}
+		if err := s.awaitReady(ctx, role); err != nil {
+			return err
+		}
+	}
+	return cluster.awaitPlatform(ctx)
+}
+
+// shutDown stops each component before those that it needs, which it would otherwise wait for.
+func (s *sandbox) shutDown() {
+	s.stop(layout.Console, layout.Controller, layout.Server, layout.Flux, layout.KWOK, layout.Scheduler, layout.ControllerManager)
+	s.stop(layout.APIServer, layout.VictoriaMetrics)
+	s.stop(layout.Etcd)
+}
+
+func (s *sandbox) greet() {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s\n\nIn another terminal:\n\n", layout.ReadyLine)
+	fmt.Fprintf(&b, "  export KUBECONFIG=%s PATH=%s:\"$PATH\"\n", shellQuote(s.dir.Kubeconfig()), shellQuote(s.dir.Path("bin")))
+	if s.runs(layout.Server) && s.runs(layout.Controller) {
+		fmt.Fprintf(&b, "  echo '{apiVersion: %s/v1alpha1, kind: Postgres, metadata: {name: db}, spec: {}}' | kubectl apply -f -\n", s.AppsGroup)
+		b.WriteString("  kubectl wait --for=condition=Ready postgres/db\n  kubectl get apps,pods\n")
+	} else {
+		b.WriteString("  kubectl get nodes\n")
+	}
+	if link, err := os.ReadFile(s.dir.ConsoleURL()); err == nil {
+		fmt.Fprintf(&b, "\nConsole: %s\n", strings.TrimSpace(string(link)))
+	}
+	fmt.Fprintf(&b, "\nPods are simulated: no container runs. Logs are in %s. Ctrl-C stops the sandbox.\n", s.dir.Path("logs"))
+	fmt.Fprint(s.Out, b.String())
+}
+
+func shellQuote(text string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
+	if strings.Trim(text, plain) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
