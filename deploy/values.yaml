@@ -25,3 +25,6 @@ billing:
 external:
   host: ""
   serverPort: 443
+
+# Release prefixes of the kinds that install as Flux itself. Only cluster-wide rights can write their Helm records.
+guardedReleasePrefixes: [tenant-]

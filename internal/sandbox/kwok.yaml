@@ -91,7 +91,7 @@ spec:
     - {key: .metadata.deletionTimestamp, operator: Exists}
   next: {delete: true}
 ---
-# Kubernetes' own controller asks for the volume, binds it and releases it.
+# Makes or grows a claim's volume. Kubernetes' own controller asks for it, binds it and releases it.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: volume-provision}
@@ -100,7 +100,7 @@ spec:
   selector:
     matchExpressions:
     - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
-    - {key: .spec.volumeName, operator: DoesNotExist}
+    - {key: '.spec.resources.requests.storage != .status.capacity.storage | tostring', operator: In, values: ["true"]}
     - {key: '.metadata.annotations["volume.kubernetes.io/storage-provisioner"]', operator: In, values: [sandbox.chandler.io]}
   steps:
   - apply:
@@ -123,26 +123,6 @@ spec:
             namespace: {{ .metadata.namespace | Quote }}
             name: {{ .metadata.name | Quote }}
             uid: {{ .metadata.uid | Quote }}
----
-apiVersion: kwok.x-k8s.io/v1alpha1
-kind: Stage
-metadata: {name: volume-expand}
-spec:
-  resourceRef: {apiGroup: v1, kind: PersistentVolumeClaim}
-  selector:
-    matchExpressions:
-    - {key: .status.phase, operator: In, values: [Bound]}
-    - {key: '.metadata.annotations["volume.kubernetes.io/storage-provisioner"]', operator: In, values: [sandbox.chandler.io]}
-    - {key: '.spec.resources.requests.storage != .status.capacity.storage | tostring', operator: In, values: ["true"]}
-  steps:
-  - apply:
-      type: merge
-      template: |
-        apiVersion: v1
-        kind: PersistentVolume
-        metadata: {name: {{ .spec.volumeName | Quote }}}
-        spec:
-          capacity: {storage: {{ .spec.resources.requests.storage | Quote }}}
   - patch:
       subresource: status
       root: status

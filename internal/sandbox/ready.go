@@ -3,15 +3,22 @@ package sandbox
 import (
 	"context"
 	"fmt"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"slices"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
 )
+
+// catalogName names both the catalog's HelmRepository and the ConfigMap that the controller writes once it has seeded it.
+const catalogName = "chandler-catalog"
 
 // crdAnswers returns nil once a CRD is established.
 func (c *cluster) crdAnswers(ctx context.Context, crd *unstructured.Unstructured) error {
@@ -27,12 +34,71 @@ func (c *cluster) crdAnswers(ctx context.Context, crd *unstructured.Unstructured
 
 // awaitPlatform waits until what the user is told to type will work.
 func (c *cluster) awaitPlatform(ctx context.Context) error {
-	if c.runs(layout.ControllerManager) {
-		// No pod is admitted to a namespace before its default account exists.
-		err := c.await(ctx, layout.ControllerManager, func() error {
-			return c.client.Get(ctx, client.ObjectKey{Namespace: rootNamespace, Name: "default"}, &corev1.ServiceAccount{})
-		})
+	checks := []struct {
+		// The check is made if all of needs run, and the first of them is blamed.
+		needs []string
+		try   func(context.Context) error
+	}{
+		{[]string{layout.ControllerManager}, c.podsAdmitted},
+		{[]string{layout.Controller}, c.catalogSeeded},
+		{[]string{layout.Flux, layout.Controller}, c.catalogFetched},
+		{[]string{layout.Server, layout.Controller}, c.kindsAnswer},
+	}
+	for _, check := range checks {
+		if slices.ContainsFunc(check.needs, func(role string) bool { return !c.runs(role) }) {
+			continue
+		}
+		if err := c.await(ctx, check.needs[0], func() error { return check.try(ctx) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// podsAdmitted looks for the default account, without which a namespace admits no pod.
+func (c *cluster) podsAdmitted(ctx context.Context) error {
+	return c.client.Get(ctx, client.ObjectKey{Namespace: rootNamespace, Name: "default"}, &corev1.ServiceAccount{})
+}
+
+func (c *cluster) catalogSeeded(ctx context.Context) error {
+	if args, err := c.dir.Args(layout.Controller); err != nil || slices.Contains(args, "--seed-catalog=false") {
+		return err
+	}
+	return c.client.Get(ctx, client.ObjectKey{Namespace: systemNamespace, Name: catalogName}, &corev1.ConfigMap{})
+}
+
+func (c *cluster) catalogFetched(ctx context.Context) error {
+	var repository sourcev1.HelmRepository
+	if err := c.client.Get(ctx, client.ObjectKey{Namespace: systemNamespace, Name: catalogName}, &repository); err != nil {
+		return err
+	}
+	if repository.Status.ObservedGeneration != repository.Generation || !meta.IsStatusConditionTrue(repository.Status.Conditions, "Ready") {
+		return fmt.Errorf("HelmRepository %s: %v", catalogName, repository.Status.Conditions)
+	}
+	return nil
+}
+
+// kindsAnswer lists every kind that has been accepted. A definition's status is not enough: it may be the last run's.
+func (c *cluster) kindsAnswer(ctx context.Context) error {
+	var definitions cozyv1.ApplicationDefinitionList
+	if err := c.client.List(ctx, &definitions); err != nil {
+		return err
+	}
+	for _, definition := range definitions.Items {
+		if len(definition.Status.Conditions) == 0 {
+			return fmt.Errorf("definition %s has no status", definition.Name)
+		}
+		served := definition.Served()
+		if served == nil {
+			continue
+		}
+		mapping, err := c.client.RESTMapper().RESTMapping(schema.GroupKind{Group: c.AppsGroup, Kind: served.Spec.Application.Kind})
 		if err != nil {
+			return err
+		}
+		list := &unstructured.UnstructuredList{}
+		list.SetGroupVersionKind(mapping.GroupVersionKind)
+		if err := c.client.List(ctx, list, client.InNamespace(systemNamespace)); err != nil {
 			return err
 		}
 	}
