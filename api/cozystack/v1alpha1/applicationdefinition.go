@@ -20,6 +20,12 @@ const (
 	// SwitchChartAnnotation acknowledges that existing releases may move to another chart. Its value
 	// names that chart, as the RolledOut condition spells it.
 	SwitchChartAnnotation = "chandler.io/switch-chart-to"
+	// RolloutAnnotation, when RolloutPaused, leaves existing releases as they are until they are edited.
+	RolloutAnnotation = "chandler.io/rollout"
+	RolloutPaused     = "paused"
+	// ManagedByAnnotation marks a definition that the controller keeps in step with the catalog or with
+	// a config file. Removing it makes the definition the administrator's own.
+	ManagedByAnnotation = "chandler.io/managed-by"
 )
 
 // InstallerServiceAccount is the namespace-bound account that charts install with by default.
@@ -57,8 +63,6 @@ type ApplicationDefinitionList struct {
 func init() { kinds = append(kinds, &ApplicationDefinition{}, &ApplicationDefinitionList{}) }
 
 // ApplicationDefinitionSpec describes a kind, the releases behind it, and what its users may see.
-//
-// +kubebuilder:validation:XValidation:rule="self.release.?prefix.orValue('') == oldSelf.release.?prefix.orValue('')",message="is immutable",fieldPath=".release.prefix"
 type ApplicationDefinitionSpec struct {
 	// Application is the kind as the API shows it.
 	Application Application `json:"application"`
@@ -165,6 +169,8 @@ type Release struct {
 	// Prefix goes before an application's name to make the name of its release.
 	// +optional
 	// +kubebuilder:validation:MaxLength=52
+	// +kubebuilder:default=""
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	Prefix string `json:"prefix"`
 	// Labels are put on each release.
 	// +optional

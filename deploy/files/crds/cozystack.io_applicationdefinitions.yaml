@@ -668,10 +668,14 @@ spec:
                     description: Labels are put on each release.
                     type: object
                   prefix:
+                    default: ""
                     description: Prefix goes before an application's name to make
                       the name of its release.
                     maxLength: 52
                     type: string
+                    x-kubernetes-validations:
+                    - message: is immutable
+                      rule: self == oldSelf
                   serviceAccountName:
                     description: |-
                       ServiceAccountName is the account that installs the chart. The default is chandler-installer,
@@ -1004,10 +1008,6 @@ spec:
             - application
             - release
             type: object
-            x-kubernetes-validations:
-            - fieldPath: .release.prefix
-              message: is immutable
-              rule: self.release.?prefix.orValue('') == oldSelf.release.?prefix.orValue('')
           status:
             description: ApplicationDefinitionStatus is written by the controller.
             properties:
