@@ -1,0 +1,95 @@
+// Package definition turns an ApplicationDefinition into a validated kind. It talks to no cluster.
+package definition
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/conversion"
+)
+
+// Kind is a valid definition, ready to serve. It never changes once made.
+type Kind struct {
+	Settings
+	// CRD describes the kind to the CRD engine. It is never sent to a cluster.
+	CRD *apiextensionsv1.CustomResourceDefinition
+	// Schemas holds the structural schema of the whole object, by version.
+	Schemas map[string]*structuralschema.Structural
+	// Converter runs the conversion rules. It is nil if the definition has none.
+	Converter *conversion.Converter
+}
+
+// Compile validates a definition. It reports every problem under the definition's own field paths,
+// and returns a kind only if there is none.
+func Compile(def *cozyv1.ApplicationDefinition, platform Platform) (*Kind, field.ErrorList) {
+	settings, errs := Resolve(def, platform)
+	errs = append(errs, validateRelease(def.Spec.Release)...)
+	errs = append(errs, validateSelectors(def.Spec)...)
+	kind := &Kind{Settings: *settings}
+	if crdErrs := kind.buildCRD(); len(crdErrs) > 0 {
+		return nil, append(errs, crdErrs...)
+	}
+	if errs = append(errs, kind.compileRules()...); len(errs) > 0 {
+		return nil, errs
+	}
+	return kind, nil
+}
+
+func (k *Kind) compileRules() (errs field.ErrorList) {
+	conv := k.Definition.Spec.Application.Conversion
+	if conv == nil || len(conv.Rules) == 0 {
+		return nil
+	}
+	var versions []conversion.Version
+	for _, v := range k.CRD.Spec.Versions {
+		versions = append(versions, conversion.Version{Name: v.Name, Schema: v.Schema.OpenAPIV3Schema})
+	}
+	k.Converter, errs = conversion.Compile(conv.Rules, versions, applicationPath.Child("conversion", "rules"))
+	return errs
+}
+
+// Versions returns a definition's versions, whichever way it spells them. The schema of a definition
+// that uses openAPISchema is left out.
+func Versions(def *cozyv1.ApplicationDefinition) []cozyv1.Version {
+	if versions := def.Spec.Application.Versions; len(versions) > 0 {
+		return versions
+	}
+	return []cozyv1.Version{{Name: appsv1.DefaultVersion, Served: true, Storage: true}}
+}
+
+// ServedVersions returns the names of the versions that clients can use.
+func ServedVersions(def *cozyv1.ApplicationDefinition) []string {
+	var names []string
+	for _, v := range Versions(def) {
+		if v.Served {
+			names = append(names, v.Name)
+		}
+	}
+	return names
+}
+
+// HasVersion reports whether the definition declares a version, served or not.
+func HasVersion(def *cozyv1.ApplicationDefinition, name string) bool {
+	return slices.ContainsFunc(Versions(def), func(v cozyv1.Version) bool { return v.Name == name })
+}
+
+// Revision identifies all that decides how the kind's objects read. It stays the same through a change
+// of chart, so that such a change disturbs no watch.
+func (s *Settings) Revision() string {
+	spec := s.Definition.Spec
+	sum := sha256.New()
+	// These types always encode.
+	_ = json.NewEncoder(sum).Encode([]any{s.Definition.UID, spec.Application, spec.Release.Prefix, s.FixedPaths, s.UnrecordedVersion})
+	return hex.EncodeToString(sum.Sum(nil)[:6])
+}
+
+// RevisionsHeader, in the server's discovery of a version, lists the revisions of the kinds that it serves there.
+const RevisionsHeader = "Chandler-Revisions"

@@ -1,0 +1,152 @@
+package definition
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/chandler-io/chandler/internal/values"
+)
+
+// Limits on the schema of one version.
+const (
+	MaxSchemaBytes = 640 << 10
+	MaxSchemaDepth = 64
+)
+
+type schema = apiextensionsv1.JSONSchemaProps
+
+// parseSpecSchema reads the schema of spec. No text means any spec.
+func parseSpecSchema(text []byte, path *field.Path) (schema, *field.Error) {
+	spec := schema{}
+	if len(text) > MaxSchemaBytes {
+		return spec, field.TooLong(path, "", MaxSchemaBytes)
+	}
+	if len(text) > 0 {
+		if err := kjson.UnmarshalCaseSensitivePreserveInts(text, &spec); err != nil {
+			return spec, field.Invalid(path, field.OmitValueType{}, "is not a JSON schema: "+err.Error())
+		}
+	}
+	if spec.Type == "" {
+		spec.Type = "object"
+	}
+	if spec.Type != "object" {
+		return spec, field.Invalid(path.Child("type"), spec.Type, "must be object: spec is the chart's values")
+	}
+	if !openEmptyObjects(&spec, MaxSchemaDepth) {
+		return spec, field.Invalid(path, field.OmitValueType{}, fmt.Sprintf("nests deeper than %d levels", MaxSchemaDepth))
+	}
+	return spec, nil
+}
+
+// openEmptyObjects stops pruning inside objects that declare no field, where it would drop everything.
+// It reports whether the schema stays within depth.
+func openEmptyObjects(s *schema, depth int) bool {
+	if depth == 0 {
+		return false
+	}
+	extra := s.AdditionalProperties
+	if s.Type == "object" && len(s.Properties) == 0 && (extra == nil || extra.Schema == nil && extra.Allows) {
+		// The engine prunes below "additionalProperties: true" as well.
+		s.XPreserveUnknownFields, s.AdditionalProperties = ptr.To(true), nil
+	}
+	for name, property := range s.Properties {
+		if !openEmptyObjects(&property, depth-1) {
+			return false
+		}
+		s.Properties[name] = property
+	}
+	if s.Items != nil && s.Items.Schema != nil && !openEmptyObjects(s.Items.Schema, depth-1) {
+		return false
+	}
+	return extra == nil || extra.Schema == nil || openEmptyObjects(extra.Schema, depth-1)
+}
+
+// releaseFixedPath stops the schema from defaulting or requiring a value that no application may set.
+func releaseFixedPath(s *schema, path values.Path) {
+	if tree, err := values.Parse(s.Default); err == nil && tree != nil {
+		values.Remove(tree, path)
+		s.Default = values.Encode(tree)
+	}
+	property, declared := s.Properties[path[0]]
+	if len(path) == 1 {
+		s.Required = slices.DeleteFunc(s.Required, func(name string) bool { return name == path[0] })
+		property.Default = nil
+	} else if declared {
+		releaseFixedPath(&property, path[1:])
+	}
+	if declared {
+		s.Properties[path[0]] = property
+	}
+}
+
+// objectSchema wraps the schema of spec in the fields that every application has.
+func (k *Kind) objectSchema(spec schema) *schema {
+	def := k.Definition.Spec
+	name := schema{
+		Type:      "string",
+		Pattern:   "^[a-z]([-a-z0-9]*[a-z0-9])?$",
+		MaxLength: ptr.To(int64(maxReleaseName - len(def.Release.Prefix))),
+	}
+	if rule := def.Application.NameRule; rule != nil {
+		name.XValidations = apiextensionsv1.ValidationRules{{Rule: rule.Rule, Message: rule.Message}}
+	}
+	root := &schema{Type: "object", Properties: map[string]schema{
+		"apiVersion": {Type: "string"},
+		"kind":       {Type: "string"},
+		"metadata":   {Type: "object", Properties: map[string]schema{"name": name}},
+		"appVersion": {Type: "string", MaxLength: ptr.To[int64](128), Description: "Pins the version of the chart. Without it the application follows its definition."},
+		"spec":       spec,
+		"status":     statusSchema(),
+	}}
+	if def.Dashboard != nil {
+		root.Description = def.Dashboard.Description
+	}
+	if len(spec.Required) > 0 {
+		root.Required = []string{"spec"}
+	}
+	return root
+}
+
+func statusSchema() schema {
+	text := func(description string) schema { return schema{Type: "string", Description: description} }
+	generation := schema{Type: "integer", Format: "int64", Description: "The last generation that Flux acted on."}
+	list := func(description string, fields map[string]schema) schema {
+		item := &schema{Type: "object", Properties: fields}
+		return schema{Type: "array", Description: description, Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: item}}
+	}
+	return schema{Type: "object", Description: "The state of the application's release. It cannot be written.", Properties: map[string]schema{
+		"observedGeneration": generation,
+		"version":            text("The version of the chart that Flux last tried."),
+		"conditions": list("Ready, Released, WorkloadsReady and Suspended.", map[string]schema{
+			"type":               text("What the condition is about."),
+			"status":             text("True, False or Unknown."),
+			"reason":             text("The cause, in one word for programs."),
+			"message":            text("The cause, for people."),
+			"lastTransitionTime": {Type: "string", Format: "date-time", Description: "When the status last changed."},
+			"observedGeneration": generation,
+		}),
+		"resources": list("The objects that the application's users may read.", map[string]schema{
+			"kind": text("The object's kind."),
+			"name": text("The object's name, in the application's namespace."),
+		}),
+	}}
+}
+
+// schemaText returns the schema of spec in one of the definition's versions, and the field that holds it.
+func (k *Kind) schemaText(index int) (json.RawMessage, *field.Path) {
+	app := k.Definition.Spec.Application
+	if len(app.Versions) == 0 {
+		return []byte(app.OpenAPISchema), applicationPath.Child("openAPISchema")
+	}
+	path := applicationPath.Child("versions").Index(index).Child("schema")
+	if given := app.Versions[index].Schema; given != nil {
+		return given.Raw, path
+	}
+	return nil, path
+}

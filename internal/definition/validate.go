@@ -1,0 +1,76 @@
+package definition
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+)
+
+// maxReleaseName is Helm's limit.
+const maxReleaseName = 53
+
+func validateRelease(r cozyv1.Release) (errs field.ErrorList) {
+	if len(r.Prefix) >= maxReleaseName || len(validation.IsDNS1123Label(r.Prefix+"a")) > 0 {
+		errs = append(errs, field.Invalid(releasePath.Child("prefix"), r.Prefix,
+			"must be at most 52 lower-case letters, digits and dashes, and not start with a dash"))
+	}
+	errs = append(errs, validateReleaseLabels(r.Labels)...)
+	switch {
+	case r.Chart == nil && r.ChartRef == nil:
+		errs = append(errs, field.Required(releasePath.Child("chart"), "set chart or chartRef"))
+	case r.Chart != nil && r.ChartRef != nil:
+		errs = append(errs, field.Forbidden(releasePath.Child("chartRef"), "may not be set together with chart"))
+	case r.Chart != nil:
+		errs = append(errs, validateChart(r.Chart)...)
+	}
+	if name := r.ServiceAccountName; name != nil && *name != "" {
+		if problems := validation.IsDNS1123Subdomain(*name); len(problems) > 0 {
+			errs = append(errs, field.Invalid(releasePath.Child("serviceAccountName"), *name, strings.Join(problems, "; ")))
+		}
+	}
+	return errs
+}
+
+func validateReleaseLabels(labels map[string]string) (errs field.ErrorList) {
+	path := releasePath.Child("labels")
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		errs = append(errs, metav1validation.ValidateLabels(map[string]string{key: labels[key]}, path.Key(key))...)
+		if key == appsv1.GroupLabel || key == appsv1.KindLabel || key == appsv1.NameLabel {
+			errs = append(errs, field.Forbidden(path.Key(key), "is set by Chandler"))
+		}
+	}
+	return errs
+}
+
+func validateChart(chart *cozyv1.Chart) (errs field.ErrorList) {
+	path := releasePath.Child("chart")
+	if chart.Name == "" {
+		errs = append(errs, field.Required(path.Child("name"), ""))
+	}
+	if chart.SourceRef.Name == "" {
+		errs = append(errs, field.Required(path.Child("sourceRef", "name"), ""))
+	}
+	if kinds := []string{"HelmRepository", "GitRepository", "Bucket"}; !slices.Contains(kinds, chart.SourceRef.Kind) {
+		errs = append(errs, field.NotSupported(path.Child("sourceRef", "kind"), chart.SourceRef.Kind, kinds))
+	}
+	return append(errs, ValidateChartVersion(chart.Version, path.Child("version"))...)
+}
+
+// ValidateChartVersion checks a version or range that Flux is to resolve. It may be empty.
+func ValidateChartVersion(version string, path *field.Path) field.ErrorList {
+	if version == "" {
+		return nil
+	}
+	if _, err := semver.NewConstraint(version); err != nil {
+		return field.ErrorList{field.Invalid(path, version, "must be a chart version such as 1.2.3, or a range such as 1.x")}
+	}
+	return nil
+}
