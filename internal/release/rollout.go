@@ -1,0 +1,75 @@
+package release
+
+import (
+	"maps"
+	"reflect"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/values"
+)
+
+// State is where a release stands against its definition.
+type State int
+
+const (
+	// Current releases follow the definition.
+	Current State = iota
+	// Pinned releases keep their chart and their stored version.
+	Pinned
+	// Held releases are on another chart, and the switch has not been acknowledged.
+	Held
+	// Unconverted releases hold values in another version than the storage version. They follow the
+	// definition with the next write through the API, which converts them.
+	Unconverted
+)
+
+// Follow classifies a release. If settings of the definition have yet to reach it, Follow also returns
+// a copy that has them.
+func Follow(hr *helmv2.HelmRelease, settings *definition.Settings) (State, *helmv2.HelmRelease, error) {
+	a, err := readApplied(hr)
+	if err != nil {
+		return Current, nil, err
+	}
+	state, inStorageVersion := Current, StoredVersion(hr, settings) == settings.StorageVersion
+	switch {
+	case a.newerThan(settings.Definition):
+		return Current, nil, nil
+	case held(hr, settings.Definition):
+		return Held, nil, nil
+	case a.pins(hr):
+		state = Pinned
+		// The definition's settings are meant for its own chart and version.
+		if !inStorageVersion || onOtherChart(hr, settings.Definition) {
+			return Pinned, nil, nil
+		}
+	case !inStorageVersion:
+		return Unconverted, nil, nil
+	}
+
+	next, wasFixed := hr.DeepCopy(), a.Fixed
+	a.applyChart(next, settings.Definition)
+	a.applyOptions(next, settings)
+	if len(a.Fixed)+len(settings.FixedPaths) > 0 {
+		tree, err := values.Parse(hr.Spec.Values)
+		if err != nil {
+			return state, nil, err
+		}
+		setValues(next, a.applyFixed(tree, settings))
+	}
+	if equality.Semantic.DeepEqual(hr.Spec, next.Spec) && maps.Equal(hr.Labels, next.Labels) && equality.Semantic.DeepEqual(wasFixed, a.Fixed) {
+		return state, nil, nil
+	}
+	a.write(next, settings.Definition)
+	setAnnotation(next, VersionAnnotation, settings.StorageVersion)
+	return state, next, nil
+}
+
+// setValues stores tree, unless the release holds the same values already in another spelling.
+func setValues(hr *helmv2.HelmRelease, tree values.Tree) {
+	if stored, err := values.Parse(hr.Spec.Values); err != nil || !reflect.DeepEqual(stored, tree) {
+		hr.Spec.Values = values.Encode(tree)
+	}
+}
