@@ -1,0 +1,78 @@
+// Package apps serves application kinds with Kubernetes' own CRD engine. It tells the engine of CRDs
+// that exist only in memory, and gives it storage over HelmReleases.
+package apps
+
+import (
+	"context"
+	"net/http"
+
+	extensionsapiserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
+	"k8s.io/apiserver/pkg/admission"
+	genericfilters "k8s.io/apiserver/pkg/endpoints/filters"
+	genericapiserver "k8s.io/apiserver/pkg/server"
+	serverstorage "k8s.io/apiserver/pkg/server/storage"
+	"k8s.io/apiserver/pkg/util/notfoundhandler"
+	"k8s.io/apiserver/pkg/util/webhook"
+	"k8s.io/client-go/rest"
+
+	"github.com/chandler-io/chandler/internal/apps/mirror"
+	"github.com/chandler-io/chandler/internal/apps/store"
+	"github.com/chandler-io/chandler/internal/definition"
+)
+
+// Engine is an API server that serves application kinds.
+type Engine struct {
+	// Server can take further groups and routes until Run.
+	Server *genericapiserver.GenericAPIServer
+}
+
+// NewEngine completes cfg and builds the server. It returns once it has read the host's definitions and
+// releases, which it follows until ctx ends.
+func NewEngine(ctx context.Context, cfg *genericapiserver.RecommendedConfig, hostConfig *rest.Config, platform definition.Platform) (*Engine, error) {
+	host, err := mirror.NewHost(hostConfig)
+	if err != nil {
+		return nil, err
+	}
+	releases, err := mirror.Start(ctx, host, platform.APIGroup())
+	if err != nil {
+		return nil, err
+	}
+	kinds, err := watchDefinitions(ctx, hostConfig, platform, releases)
+	if err != nil {
+		return nil, err
+	}
+
+	routes := &routes{group: platform.APIGroup()}
+	cfg.BuildHandlerChainFunc = func(engine http.Handler, c *genericapiserver.Config) http.Handler {
+		return genericapiserver.DefaultBuildHandlerChain(routes.wrap(store.Splice(platform.APIGroup(), engine)), c)
+	}
+	cfg.MergedResourceConfig = serverstorage.NewResourceConfig() // no CRD endpoints
+	cfg.AdmissionControl = admission.NewChainHandler(storageAdmission{kinds}, cfg.AdmissionControl)
+	cfg.LoopbackClientConfig = rest.CopyConfig(cfg.LoopbackClientConfig)
+	cfg.LoopbackClientConfig.Wrap(func(next http.RoundTripper) http.RoundTripper { return crdFeed{kinds: kinds, next: next} })
+
+	completed := (&extensionsapiserver.Config{GenericConfig: cfg, ExtraConfig: extensionsapiserver.ExtraConfig{
+		CRDRESTOptionsGetter: storageOptions{kinds},
+		ServiceResolver:      webhook.NewDefaultServiceResolver(),
+		AuthResolverWrapper:  kinds.withRules,
+	}}).Complete()
+	completed.GenericConfig.EnableDiscovery = true // the engine expects kube-apiserver to serve /apis for it
+	// Until the kinds are loaded this answers 503, since a 404 tells the garbage collector that an owner is gone.
+	notFound := notfoundhandler.New(cfg.Serializer, genericfilters.NoMuxAndDiscoveryIncompleteKey)
+	server, err := completed.New(genericapiserver.NewEmptyDelegateWithCustomHandler(notFound))
+	if err != nil {
+		return nil, err
+	}
+	routes.crds = server.Informers.Apiextensions().V1().CustomResourceDefinitions().Lister()
+	return &Engine{Server: server.GenericAPIServer}, nil
+}
+
+// Run serves until ctx ends.
+func (e *Engine) Run(ctx context.Context) error {
+	prepared := e.Server.PrepareRun()
+	// The aggregator would let these stand in for the host's own, at random.
+	for _, path := range []string{"apis", "version", "apis/apiextensions.k8s.io"} {
+		e.Server.OpenAPIV3VersionedService.DeleteGroupVersion(path)
+	}
+	return prepared.RunWithContext(ctx)
+}

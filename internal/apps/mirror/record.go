@@ -1,0 +1,121 @@
+package mirror
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+)
+
+// Record is one HelmRelease at one revision. It never changes, so what is derived from it can be kept on it.
+type Record struct {
+	// Release lacks the fields that no application shows, so it may be patched and never updated.
+	Release *helmv2.HelmRelease
+	// Key is "namespace/name". Lists are in its order, as the host's are.
+	Key      string
+	Revision uint64
+	// Err is set if only the release's metadata could be read.
+	Err error
+	// Deriving may be held by whoever works out something to keep, so that others wait for it.
+	Deriving sync.Mutex
+
+	mu      sync.Mutex
+	derived []derived
+}
+
+type derived struct {
+	slot  string
+	value any
+}
+
+// Derived returns what was last kept in a slot.
+func (r *Record) Derived(slot string) any {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, d := range r.derived {
+		if d.slot == slot {
+			return d.value
+		}
+	}
+	return nil
+}
+
+// Keep puts a value in a slot, for as long as the record lives.
+func (r *Record) Keep(slot string, value any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.derived = append(slices.DeleteFunc(r.derived, func(d derived) bool { return d.slot == slot }), derived{slot, value})
+}
+
+func (r *Record) kind() string { return r.Release.Labels[appsv1.KindLabel] }
+
+// at returns the same content under another revision.
+func (r *Record) at(revision uint64) *Record {
+	hr := *r.Release
+	hr.ResourceVersion = formatRevision(revision)
+	return &Record{Release: &hr, Key: r.Key, Revision: revision, Err: r.Err}
+}
+
+// ignored swallows a field without the cost of decoding it.
+type ignored struct{}
+
+func (ignored) UnmarshalJSON([]byte) error { return nil }
+
+type wireMetadata struct {
+	metav1.ObjectMeta
+	ManagedFields ignored `json:"managedFields"`
+}
+
+// wireRelease is what is read of a HelmRelease.
+type wireRelease struct {
+	Metadata wireMetadata           `json:"metadata"`
+	Spec     helmv2.HelmReleaseSpec `json:"spec"`
+	Status   struct {
+		ObservedGeneration    int64              `json:"observedGeneration"`
+		LastAttemptedRevision string             `json:"lastAttemptedRevision"`
+		Conditions            []metav1.Condition `json:"conditions"`
+	} `json:"status"`
+}
+
+func parseRecord(raw []byte) (*Record, error) {
+	var wire wireRelease
+	record := &Record{}
+	if err := json.Unmarshal(raw, &wire); err != nil {
+		// One odd release must not stop the mirror of all others.
+		var partial struct {
+			Metadata wireMetadata `json:"metadata"`
+		}
+		if json.Unmarshal(raw, &partial) != nil {
+			return nil, err
+		}
+		wire = wireRelease{Metadata: partial.Metadata}
+		record.Err = fmt.Errorf("HelmRelease %s cannot be read: %w", wire.Metadata.Name, err)
+	}
+	if values := wire.Spec.Values; values != nil {
+		values.Raw = bytes.Clone(values.Raw) // or it would keep all of raw alive
+	}
+	hr := &helmv2.HelmRelease{ObjectMeta: wire.Metadata.ObjectMeta, Spec: wire.Spec}
+	hr.Status.ObservedGeneration, hr.Status.LastAttemptedRevision = wire.Status.ObservedGeneration, wire.Status.LastAttemptedRevision
+	hr.Status.Conditions = wire.Status.Conditions
+	record.Release, record.Key, record.Revision = hr, hr.Namespace+"/"+hr.Name, parseRevision(hr.ResourceVersion)
+	return record, nil
+}
+
+func sortRecords(records []*Record) {
+	slices.SortFunc(records, func(a, b *Record) int { return strings.Compare(a.Key, b.Key) })
+}
+
+func parseRevision(text string) uint64 {
+	revision, _ := strconv.ParseUint(text, 10, 64) // the host's are always numbers
+	return revision
+}
+
+func formatRevision(revision uint64) string { return strconv.FormatUint(revision, 10) }

@@ -1,0 +1,125 @@
+package apps
+
+import (
+	"context"
+	"maps"
+	"sync"
+
+	extensionsconversion "k8s.io/apiextensions-apiserver/pkg/apiserver/conversion"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apiserver/pkg/util/webhook"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/apps/mirror"
+	"github.com/chandler-io/chandler/internal/apps/store"
+	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/scheme"
+)
+
+// registry holds the kinds to serve: each definition in the form that the controller last accepted.
+type registry struct {
+	platform   definition.Platform
+	releases   *mirror.Mirror
+	convertors *extensionsconversion.CRConverterFactory
+
+	mu sync.RWMutex
+	// backends is by CRD name. It is replaced, never changed.
+	backends map[string]*store.Backend
+	// changed is closed, and replaced, when backends is.
+	changed chan struct{}
+}
+
+// watchDefinitions returns a registry once it holds the definitions that exist now.
+func watchDefinitions(ctx context.Context, host *rest.Config, platform definition.Platform, releases *mirror.Mirror) (*registry, error) {
+	r := &registry{platform: platform, releases: releases, backends: map[string]*store.Backend{}, changed: make(chan struct{})}
+	var err error
+	if r.convertors, err = extensionsconversion.NewCRConverterFactory(webhook.NewDefaultServiceResolver(), r.withRules); err != nil {
+		return nil, err
+	}
+	cfg := rest.CopyConfig(host)
+	cfg.APIPath, cfg.GroupVersion, cfg.NegotiatedSerializer = "/apis", &cozyv1.GroupVersion, serializer.NewCodecFactory(scheme.New()).WithoutConversion()
+	client, err := rest.RESTClientFor(cfg)
+	if err != nil {
+		return nil, err
+	}
+	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewListWatchFromClient(client, "applicationdefinitions", "", fields.Everything()),
+		ObjectType:    &cozyv1.ApplicationDefinition{},
+		Transform: func(obj any) (any, error) {
+			if def, ok := obj.(*cozyv1.ApplicationDefinition); ok {
+				def.ManagedFields, def.Annotations, def.Spec = nil, nil, cozyv1.ApplicationDefinitionSpec{}
+			}
+			return obj, nil
+		},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(obj any) { r.put(obj.(*cozyv1.ApplicationDefinition)) },
+			UpdateFunc: func(_, obj any) { r.put(obj.(*cozyv1.ApplicationDefinition)) },
+			DeleteFunc: func(obj any) {
+				name, _ := cache.DeletionHandlingMetaNamespaceKeyFunc(obj) // definitions have metadata
+				r.replace(name, nil)
+			},
+		},
+	})
+	go informer.RunWithContext(ctx)
+	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
+		return nil, ctx.Err()
+	}
+	return r, nil
+}
+
+func (r *registry) put(def *cozyv1.ApplicationDefinition) {
+	served := def.Served()
+	if served == nil {
+		r.replace(def.Name, nil)
+		return
+	}
+	settings, _ := definition.Resolve(served, r.platform)
+	backend := r.backend(served.Spec.Application.Plural + "." + r.platform.APIGroup())
+	if backend != nil && backend.Kind().Revision() == settings.Revision() {
+		// Only release settings differ, so the engine need not hear of it and watches go on.
+		kind := *backend.Kind()
+		kind.Settings = *settings
+		backend.SetKind(&kind)
+		return
+	}
+	kind, problems := definition.Compile(served, r.platform)
+	if len(problems) > 0 {
+		klog.ErrorS(problems.ToAggregate(), "Cannot serve an accepted definition", "definition", def.Name)
+		return
+	}
+	convertor, _, err := r.convertors.NewConverter(kind.CRD)
+	if err != nil {
+		klog.ErrorS(err, "Cannot serve an accepted definition", "definition", def.Name)
+		return
+	}
+	r.replace(def.Name, store.NewBackend(kind, r.releases, convertor))
+}
+
+// replace sets, or with nil removes, the backend of a definition.
+func (r *registry) replace(name string, backend *store.Backend) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.backends = maps.Clone(r.backends)
+	maps.DeleteFunc(r.backends, func(_ string, b *store.Backend) bool { return b.Kind().Definition.Name == name })
+	if backend != nil {
+		r.backends[backend.Kind().CRD.Name] = backend
+	}
+	close(r.changed)
+	r.changed = make(chan struct{})
+}
+
+func (r *registry) snapshot() (map[string]*store.Backend, <-chan struct{}) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.backends, r.changed
+}
+
+// backend returns the backend of "plural.group", or nil.
+func (r *registry) backend(crdName string) *store.Backend {
+	backends, _ := r.snapshot()
+	return backends[crdName]
+}

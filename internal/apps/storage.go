@@ -1,0 +1,63 @@
+package apps
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/registry/generic"
+	"k8s.io/apiserver/pkg/storage"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
+	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/chandler-io/chandler/internal/apps/store"
+)
+
+// storageOptions gives the engine a store for each version of each kind, in place of etcd.
+type storageOptions struct {
+	kinds *registry
+}
+
+func (o storageOptions) GetRESTOptions(resource schema.GroupResource, _ runtime.Object) (generic.RESTOptions, error) {
+	backend := o.kinds.backend(resource.String())
+	if backend == nil {
+		return generic.RESTOptions{}, fmt.Errorf("%s has no definition", resource)
+	}
+	return generic.RESTOptions{
+		ResourcePrefix:          "/" + resource.Resource,
+		EnableGarbageCollection: true,
+		DeleteCollectionWorkers: 1,
+		// A new one each time, since the engine wraps the codec in place.
+		StorageConfig: &storagebackend.ConfigForResource{
+			GroupResource: resource, Config: storagebackend.Config{Codec: unstructured.UnstructuredJSONScheme},
+		},
+		Decorator: func(cfg *storagebackend.ConfigForResource, prefix string, _ func(runtime.Object) (string, error), newObject, _ func() runtime.Object,
+			attrs storage.AttrFunc, _ storage.IndexerFuncs, _ *cache.Indexers) (storage.Interface, factory.DestroyFunc, error) {
+			s, err := store.New(backend, store.Config{Prefix: prefix, Codec: cfg.Codec, New: newObject, Attrs: attrs})
+			if err != nil {
+				return nil, nil, err
+			}
+			return s, s.Close, nil
+		},
+	}, nil
+}
+
+// storageAdmission lets a kind's storage judge a write during admission.
+type storageAdmission struct {
+	kinds *registry
+}
+
+func (storageAdmission) Handles(operation admission.Operation) bool {
+	return operation != admission.Connect
+}
+
+func (s storageAdmission) Validate(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
+	if backend := s.kinds.backend(a.GetResource().GroupResource().String()); backend != nil {
+		return backend.Admit(ctx, a)
+	}
+	return nil
+}

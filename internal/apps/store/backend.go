@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/chandler-io/chandler/internal/apps/mirror"
+	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/release"
+)
+
+// Backend is what all versions of a kind share, for one revision of its definition.
+type Backend struct {
+	kind     atomic.Pointer[definition.Kind]
+	mirror   *mirror.Mirror
+	versions *versions
+	// writers makes those who have lost a race for one release go one at a time.
+	writers mirror.Turns[mirror.Scope]
+}
+
+// NewBackend returns the backend of a kind. The convertor calls the kind's webhook, if it has one.
+func NewBackend(kind *definition.Kind, m *mirror.Mirror, convertor runtime.ObjectConvertor) *Backend {
+	b := &Backend{mirror: m, versions: &versions{kind: kind, convertor: convertor}}
+	b.kind.Store(kind)
+	return b
+}
+
+// Kind returns the kind with its latest release settings.
+func (b *Backend) Kind() *definition.Kind { return b.kind.Load() }
+
+// SetKind takes new release settings. The kind's revision must be the same.
+func (b *Backend) SetKind(kind *definition.Kind) { b.kind.Store(kind) }
+
+func (b *Backend) groupKind() schema.GroupKind {
+	crd := b.Kind().CRD.Spec
+	return schema.GroupKind{Group: crd.Group, Kind: crd.Names.Kind}
+}
+
+func (b *Backend) groupResource() schema.GroupResource {
+	crd := b.Kind().CRD.Spec
+	return schema.GroupResource{Group: crd.Group, Resource: crd.Names.Plural}
+}
+
+// scope returns the releases behind an application, or behind all of them if name is empty.
+func (b *Backend) scope(namespace, name string) mirror.Scope {
+	def := b.Kind().Definition
+	scope := mirror.Scope{Kind: def.Spec.Application.Kind, Namespace: namespace}
+	if name != "" {
+		scope.Name = release.Name(def, name)
+	}
+	return scope
+}
+
+func (b *Backend) owns(record *mirror.Record) bool {
+	kind := b.Kind()
+	return record != nil && release.Belongs(record.Release, kind.Definition, kind.CRD.Spec.Group)
+}
+
+// cached returns the mirror's record of an application, or nil.
+func (b *Backend) cached(scope mirror.Scope) *mirror.Record {
+	if record := b.mirror.Cached(scope); b.owns(record) {
+		return record
+	}
+	return nil
+}
+
+// live returns the host's record of an application, or nil if it has none.
+func (b *Backend) live(ctx context.Context, scope mirror.Scope, resourceVersion string) (*mirror.Record, error) {
+	record, err := b.mirror.Live(ctx, scope, resourceVersion)
+	switch {
+	case isAbsent(err, scope.Name):
+		return nil, nil
+	case err != nil:
+		return nil, readError(err)
+	case !b.owns(record):
+		return nil, nil
+	}
+	return record, nil
+}
+
+// isAbsent tells a missing release from a missing route to releases. To call the latter "not found"
+// would tell the garbage collector that an owner is gone.
+func isAbsent(err error, name string) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
+		status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == name && status.ErrStatus.Details.Kind == "helmreleases"
+}

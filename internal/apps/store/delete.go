@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/storage"
+	"k8s.io/apiserver/pkg/warning"
+
+	"github.com/chandler-io/chandler/internal/apps/mirror"
+	"github.com/chandler-io/chandler/internal/release"
+)
+
+// Delete is called once an application has no finalizers of its own, or as its last one is removed.
+// Until then its deletion shows only in its metadata, and its chart keeps running.
+func (s *Store) Delete(ctx context.Context, key string, out runtime.Object, preconditions *storage.Preconditions,
+	validate storage.ValidateObjectFunc, _ runtime.Object, _ storage.DeleteOptions) error {
+	scope := s.scope(key)
+	deleted, err := s.attempt(ctx, scope, func(record *mirror.Record) (*mirror.Record, error) {
+		if record == nil {
+			return nil, storage.NewKeyNotFoundError(key, 0)
+		}
+		if err := s.view.decode(record, out); err != nil {
+			return nil, err
+		}
+		if err := preconditions.Check(key, out); err != nil {
+			return nil, err
+		}
+		if err := validate(ctx, out); err != nil {
+			return nil, err
+		}
+		return s.deleteRelease(ctx, record)
+	})
+	if err != nil || !slices.Contains(deleted.Release.Finalizers, release.GuardFinalizer) {
+		return err
+	}
+	// The guard goes second, so that a crash in between leaves a deletion that can simply be repeated.
+	return s.unguard(ctx, scope, deleted)
+}
+
+// deleteRelease returns the same record if the release is being deleted already, and else another.
+func (b *Backend) deleteRelease(ctx context.Context, record *mirror.Record) (*mirror.Record, error) {
+	if record.Release.DeletionTimestamp != nil {
+		return record, nil
+	}
+	// Flux does not uninstall a suspended release, which would leave its pods running with no owner.
+	if record.Release.Spec.Suspend {
+		resumed := record.Release.DeepCopy()
+		resumed.Spec.Suspend = false
+		var err error
+		if record, err = b.patch(ctx, record, resumed, false); err != nil {
+			return nil, err
+		}
+		warning.AddWarning(ctx, "", "the release was suspended, and has been resumed so that its chart is uninstalled")
+	}
+	if err := b.raceOrRefusal(ctx, b.mirror.Delete(ctx, record.Release, false), record); err != nil {
+		return nil, err
+	}
+	return &mirror.Record{Release: record.Release}, nil
+}
+
+func (b *Backend) unguard(ctx context.Context, scope mirror.Scope, deleted *mirror.Record) error {
+	for {
+		record, err := b.live(ctx, scope, "")
+		if err != nil || record == nil || record.Release.UID != deleted.Release.UID {
+			return err
+		}
+		next, err := release.Unguard(record.Release)
+		if err != nil {
+			return err
+		}
+		if _, err := b.patch(ctx, record, next, false); !errors.Is(err, errRace) {
+			return err
+		}
+	}
+}

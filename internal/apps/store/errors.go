@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/chandler-io/chandler/internal/apps/mirror"
+	"github.com/chandler-io/chandler/internal/release"
+)
+
+// readError passes on what the host says about revisions and load. Any other failure is no fault of
+// the client's, and must not read as a verdict on its rights or its object.
+func readError(err error) error {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		switch status.ErrStatus.Code {
+		case http.StatusGone, http.StatusTooManyRequests, http.StatusGatewayTimeout:
+			return status
+		}
+	}
+	return unavailable(err)
+}
+
+// unavailable carries no Retry-After: a write may have happened, so client-go must not repeat it blindly.
+func unavailable(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return apierrors.NewTimeoutError("the cluster did not answer about HelmReleases in time", 0)
+	}
+	return apierrors.NewServiceUnavailable("the cluster's HelmReleases cannot be reached: " + err.Error())
+}
+
+// writeError restates the host's refusal of a release as a refusal of its application.
+func (b *Backend) writeError(err error, name string) error {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok {
+		return unavailable(err)
+	}
+	refusal := fmt.Errorf("its HelmRelease was refused: %w", err)
+	switch host := status.ErrStatus; {
+	case host.Code == http.StatusUnprocessableEntity:
+		return apierrors.NewInvalid(b.groupKind(), name, invalidFields(host))
+	case host.Code == http.StatusRequestEntityTooLarge || strings.Contains(host.Message, "request is too large"):
+		return apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("%s %q: %v", b.groupResource(), name, refusal))
+	case host.Code == http.StatusNotFound && host.Details != nil && host.Details.Kind == "namespaces",
+		host.Code == http.StatusTooManyRequests:
+		return status
+	case host.Code == http.StatusForbidden || host.Code == http.StatusBadRequest:
+		forbidden := apierrors.NewForbidden(b.groupResource(), name, refusal)
+		if host.Details != nil {
+			forbidden.ErrStatus.Details.Causes = host.Details.Causes // such as NamespaceTerminating, which controllers act on
+		}
+		return forbidden
+	}
+	return unavailable(err)
+}
+
+func invalidFields(host metav1.Status) field.ErrorList {
+	if host.Details != nil {
+		for _, cause := range host.Details.Causes {
+			if cause.Field == "metadata.annotations" && cause.Type == metav1.CauseTypeTooLong {
+				return field.ErrorList{field.Forbidden(field.NewPath("metadata"),
+					"annotations, labels and managedFields together may not take more than 256 KiB, compressed")}
+			}
+		}
+	}
+	return field.ErrorList{field.Forbidden(field.NewPath("spec"), "its HelmRelease was refused: "+host.Message)}
+}
+
+// existsError says who has the name of the release that a new application needs.
+func (b *Backend) existsError(ctx context.Context, scope mirror.Scope, name string) error {
+	exists := apierrors.NewAlreadyExists(b.groupResource(), name)
+	holder, err := b.mirror.Live(ctx, scope, "")
+	if err != nil || b.owns(holder) {
+		return exists
+	}
+	owner := "is not an application"
+	if id, ok := release.Identify(holder.Release); ok {
+		owner = fmt.Sprintf("belongs to %s %q", id.Kind, id.Name)
+	}
+	exists.ErrStatus.Message = fmt.Sprintf("%s %q cannot be created: HelmRelease %q already exists and %s", b.groupResource(), name, scope.Name, owner)
+	return exists
+}

@@ -1,0 +1,181 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/storage"
+
+	"github.com/chandler-io/chandler/internal/apps/mirror"
+	"github.com/chandler-io/chandler/internal/release"
+)
+
+// errRace means that the release changed between being read and being written.
+var errRace = errors.New("the release has changed")
+
+// Create makes the application's release. It never takes over one that exists.
+func (s *Store) Create(ctx context.Context, _ string, in, out runtime.Object, _ uint64) error {
+	app := in.(*unstructured.Unstructured)
+	if app.GetResourceVersion() != "" {
+		return storage.ErrResourceVersionSetOnCreate
+	}
+	record, err := s.create(ctx, app, false)
+	if err != nil || out == nil {
+		return err
+	}
+	return s.view.decode(record, out)
+}
+
+func (b *Backend) planCreate(ctx context.Context, app *unstructured.Unstructured) (*helmv2.HelmRelease, error) {
+	return b.plan(ctx, release.Blank(&b.Kind().Settings, app.GetNamespace(), app.GetName()), change{after: app})
+}
+
+func (b *Backend) create(ctx context.Context, app *unstructured.Unstructured, dryRun bool) (*mirror.Record, error) {
+	hr, err := b.planCreate(ctx, app)
+	if err != nil {
+		return nil, err
+	}
+	record, err := b.mirror.Create(ctx, hr, dryRun)
+	if apierrors.IsAlreadyExists(err) {
+		return nil, b.existsError(ctx, b.scope(app.GetNamespace(), app.GetName()), app.GetName())
+	} else if err != nil {
+		return nil, b.writeError(err, app.GetName())
+	}
+	return record, nil
+}
+
+// GuaranteedUpdate edits the live release, and tries again whenever someone else got there first.
+func (s *Store) GuaranteedUpdate(ctx context.Context, key string, out runtime.Object, ignoreNotFound bool,
+	preconditions *storage.Preconditions, tryUpdate storage.UpdateFunc, _ runtime.Object) error {
+	scope := s.scope(key)
+	result, err := s.attempt(ctx, scope, func(record *mirror.Record) (*mirror.Record, error) {
+		before, response := s.view.New(), storage.ResponseMeta{}
+		var err error
+		switch {
+		case record != nil:
+			response.ResourceVersion, err = record.Revision, s.view.decode(record, before)
+		case ignoreNotFound:
+			err = runtime.SetZeroValue(before)
+		default:
+			err = storage.NewKeyNotFoundError(key, 0)
+		}
+		if err == nil {
+			err = preconditions.Check(key, before)
+		}
+		if err != nil {
+			return nil, err
+		}
+		updated, _, err := tryUpdate(before.DeepCopyObject(), response)
+		if err != nil {
+			return nil, err
+		}
+		after := updated.(*unstructured.Unstructured)
+		if record == nil {
+			return s.createByApply(ctx, scope, after)
+		}
+		return s.update(ctx, record, change{before: before.(*unstructured.Unstructured), after: after}, false)
+	})
+	if err != nil {
+		return err
+	}
+	return s.view.decode(result, out)
+}
+
+// createByApply creates, and starts over as an update if someone has just made the same application.
+func (b *Backend) createByApply(ctx context.Context, scope mirror.Scope, app *unstructured.Unstructured) (*mirror.Record, error) {
+	record, err := b.create(ctx, app, false)
+	if apierrors.IsAlreadyExists(err) {
+		if holder, readErr := b.mirror.Live(ctx, scope, ""); b.owns(holder) || isAbsent(readErr, scope.Name) {
+			return nil, errRace
+		}
+	}
+	return record, err
+}
+
+// update stores a change, and returns the same record if there was nothing to write.
+func (b *Backend) update(ctx context.Context, record *mirror.Record, c change, dryRun bool) (*mirror.Record, error) {
+	next, err := b.plan(ctx, record.Release, c)
+	if err != nil {
+		return nil, err
+	}
+	return b.patch(ctx, record, next, dryRun)
+}
+
+func (b *Backend) patch(ctx context.Context, record *mirror.Record, next *helmv2.HelmRelease, dryRun bool) (*mirror.Record, error) {
+	patch, err := release.Patch(record.Release, next)
+	if err != nil || patch == nil {
+		return record, err
+	}
+	written, err := b.mirror.Patch(ctx, next, patch, dryRun)
+	return written, b.raceOrRefusal(ctx, err, record)
+}
+
+func (b *Backend) raceOrRefusal(ctx context.Context, err error, record *mirror.Record) error {
+	hr := record.Release
+	if err == nil {
+		return nil
+	}
+	if apierrors.IsConflict(err) || isAbsent(err, hr.Name) {
+		return errRace
+	}
+	id, _ := release.Identify(hr)
+	// The host applies a patch before it compares resourceVersions, so a stale one can fail as invalid.
+	if apierrors.IsInvalid(err) {
+		if live, readErr := b.live(ctx, b.scope(hr.Namespace, id.Name), ""); readErr == nil && (live == nil || live.Revision != record.Revision) {
+			return errRace
+		}
+	}
+	return b.writeError(err, id.Name)
+}
+
+// attempt calls try with an application's record, or nil if there is none, until it is not outrun. Try
+// returns the record that it wrote, or the one that it was given.
+//
+// The first try starts from the mirror, which saves a read. A write is then safe, because the host
+// checks the revision. Any other outcome stands only once the record is known to have been current.
+func (b *Backend) attempt(ctx context.Context, scope mirror.Scope, try func(*mirror.Record) (*mirror.Record, error)) (*mirror.Record, error) {
+	record, current, queued := b.cached(scope), false, false
+	for {
+		var err error
+		if record == nil {
+			if record, err = b.live(ctx, scope, ""); err != nil {
+				return nil, err
+			}
+			current = true
+		}
+		result, err := try(record)
+		switch {
+		case errors.Is(err, errRace):
+			// Many writers of one object would otherwise all lose to one, round after round.
+			if record = nil; !queued {
+				done, err := b.writers.Take(ctx, scope)
+				if err != nil {
+					return nil, unavailable(err)
+				}
+				defer done()
+				queued = true
+			}
+		case current || err == nil && result != record || mayHaveWritten(err):
+			return result, err
+		default:
+			live, readErr := b.live(ctx, scope, "")
+			if readErr != nil {
+				return nil, readErr
+			}
+			if live != nil && live.Revision == record.Revision {
+				return result, err
+			}
+			record, current = live, true
+		}
+	}
+}
+
+// mayHaveWritten reports whether the host failed in a way that leaves the outcome open. Trying again
+// could then apply a patch twice.
+func mayHaveWritten(err error) bool {
+	return apierrors.IsServiceUnavailable(err) || apierrors.IsTimeout(err)
+}

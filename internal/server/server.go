@@ -1,0 +1,124 @@
+// Package server wires the aggregated API server.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	extensionsapiserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
+	extensionsopenapi "k8s.io/apiextensions-apiserver/pkg/generated/openapi"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/initializer"
+	"k8s.io/apiserver/pkg/admission/plugin/resourcequota"
+	"k8s.io/apiserver/pkg/endpoints/openapi"
+	"k8s.io/apiserver/pkg/quota/v1/generic"
+	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/server/options"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/chandler-io/chandler/internal/apps"
+	"github.com/chandler-io/chandler/internal/definition"
+)
+
+// Options configures the server process.
+type Options struct {
+	// Kubeconfig is the file that the connection to the host came from, if any.
+	Kubeconfig string
+	// Namespace is Chandler's own.
+	Namespace string
+	Platform  definition.Platform
+
+	BindAddress   net.IP
+	Port          int
+	ShutdownDelay time.Duration
+	Profiling     bool
+
+	Billing BillingOptions
+}
+
+// Run serves until ctx ends and the requests under way have finished.
+func Run(ctx context.Context, host *rest.Config, opts Options) error {
+	// Caches must outlive ctx, since requests are still served for a while after it.
+	caches, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	stopEarly := context.AfterFunc(ctx, stop)
+
+	certificate, err := watchCertificate(caches, host, opts.Namespace)
+	if err != nil {
+		return err
+	}
+	cfg, err := newConfig(host, opts, certificate)
+	if err != nil {
+		return fmt.Errorf("configuring the server: %w", err)
+	}
+	configureBilling(cfg)
+	engine, err := apps.NewEngine(caches, cfg, host, opts.Platform)
+	if err != nil {
+		return fmt.Errorf("starting application kinds: %w", err)
+	}
+	if err := errors.Join(installBilling(caches, engine.Server, host, opts), installConversion(caches, engine.Server, host, opts)); err != nil {
+		return err
+	}
+	stopEarly()
+	return engine.Run(ctx)
+}
+
+// newConfig delegates authentication and authorization to the host, and runs its admission policies.
+func newConfig(host *rest.Config, opts Options, certificate *servingCertificate) (*genericapiserver.RecommendedConfig, error) {
+	o := options.NewRecommendedOptions("", nil)
+	o.Etcd, o.CoreAPI = nil, nil
+	o.SecureServing.BindAddress, o.SecureServing.BindPort = opts.BindAddress, opts.Port
+	o.SecureServing.ServerCert.GeneratedCert = certificate
+	o.Authentication.RemoteKubeConfigFile = opts.Kubeconfig
+	o.Authorization.RemoteKubeConfigFile = opts.Kubeconfig
+	o.Authorization.WithAlwaysAllowPaths("/convert/*")
+	// The host has just authorized each request that it passes on, so an old refusal here would be wrong.
+	o.Authorization.DenyCacheTTL = 0
+	o.Features.EnableProfiling = opts.Profiling
+	// Requests have been through the host's priority and fairness already.
+	o.Features.EnablePriorityAndFairness = false
+
+	// A count quota is enforced by whichever server has the resource.
+	resourcequota.Register(o.Admission.Plugins)
+	o.Admission.RecommendedPluginOrder = append(o.Admission.RecommendedPluginOrder, resourcequota.PluginName)
+	o.ExtraAdmissionInitializers = func(*genericapiserver.RecommendedConfig) ([]admission.PluginInitializer, error) {
+		return []admission.PluginInitializer{countQuotas{}}, nil
+	}
+
+	cfg := genericapiserver.NewRecommendedConfig(extensionsapiserver.Codecs)
+	// The library's own client for admission would hold quota updates to five a second.
+	core, err := kubernetes.NewForConfig(host)
+	if err != nil {
+		return nil, err
+	}
+	cfg.ClientConfig, cfg.SharedInformerFactory = host, informers.NewSharedInformerFactory(core, 0)
+	run := options.NewServerRunOptions()
+	run.ShutdownDelayDuration, run.ShutdownWatchTerminationGracePeriod = opts.ShutdownDelay, time.Second
+	run.MaxRequestsInFlight, run.MaxMutatingRequestsInFlight = 1000, 1000
+	if err := run.Complete(); err != nil {
+		return nil, err
+	}
+	if err := run.ApplyTo(&cfg.Config); err != nil {
+		return nil, err
+	}
+	if err := o.ApplyTo(cfg); err != nil {
+		return nil, err
+	}
+	namer := openapi.NewDefinitionNamer(extensionsapiserver.Scheme)
+	cfg.OpenAPIConfig = genericapiserver.DefaultOpenAPIConfig(extensionsopenapi.GetOpenAPIDefinitions, namer)
+	cfg.OpenAPIV3Config = genericapiserver.DefaultOpenAPIV3Config(extensionsopenapi.GetOpenAPIDefinitions, namer)
+	return cfg, nil
+}
+
+type countQuotas struct{}
+
+func (countQuotas) Initialize(plugin admission.Interface) {
+	if quota, ok := plugin.(initializer.WantsQuotaConfiguration); ok {
+		quota.SetQuotaConfiguration(generic.NewConfiguration(nil, nil))
+	}
+}
