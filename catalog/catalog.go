@@ -1,0 +1,45 @@
+// Package catalog holds the built-in kinds. Each has a folder with its definition and its chart.
+package catalog
+
+import (
+	"bytes"
+	"embed"
+	"io/fs"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/manifest"
+)
+
+// RepositoryName is the HelmRepository, in Chandler's namespace, that serves the catalog's charts.
+const RepositoryName = "chandler-catalog"
+
+//go:embed */definition.yaml all:*/chart
+var files embed.FS
+
+// Definitions returns the catalog's definitions, for a Chandler that runs in the given namespace.
+func Definitions(namespace string) ([]*cozyv1.ApplicationDefinition, error) {
+	paths, err := fs.Glob(files, "*/definition.yaml")
+	if err != nil {
+		return nil, err
+	}
+	var defs []*cozyv1.ApplicationDefinition
+	for _, path := range paths {
+		text, err := files.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		docs, err := manifest.Read(path, bytes.NewReader(text))
+		if err != nil {
+			return nil, err
+		}
+		for _, doc := range docs {
+			def := &cozyv1.ApplicationDefinition{}
+			if err := doc.Decode(def); err != nil {
+				return nil, err
+			}
+			def.Spec.Release.Chart.SourceRef.Namespace = namespace
+			defs = append(defs, def)
+		}
+	}
+	return defs, nil
+}

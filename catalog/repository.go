@@ -1,0 +1,96 @@
+package catalog
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"path"
+	"time"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	repo "helm.sh/helm/v4/pkg/repo/v1"
+	"sigs.k8s.io/yaml"
+)
+
+const indexPath = "/index.yaml"
+
+// Repository serves the catalog's charts as a Helm repository. Every replica serves the same bytes.
+type Repository struct {
+	files map[string][]byte
+}
+
+// NewRepository packs the charts and builds their index.
+func NewRepository() (*Repository, error) {
+	dirs, err := fs.Glob(files, "*/chart")
+	if err != nil {
+		return nil, err
+	}
+	r, index := &Repository{files: map[string][]byte{}}, repo.NewIndexFile()
+	index.Generated = time.Time{}
+	for _, dir := range dirs {
+		if err := r.add(index, dir); err != nil {
+			return nil, fmt.Errorf("catalog chart %s: %w", dir, err)
+		}
+	}
+	r.files[indexPath], err = yaml.Marshal(index)
+	return r, err
+}
+
+func (r *Repository) add(index *repo.IndexFile, dir string) error {
+	archive, err := pack(dir)
+	if err != nil {
+		return err
+	}
+	chart, err := loader.LoadArchive(bytes.NewReader(archive))
+	if err != nil {
+		return err
+	}
+	name := fmt.Sprintf("%s-%s.tgz", chart.Name(), chart.Metadata.Version)
+	r.files["/"+name] = archive
+	index.Entries[chart.Name()] = append(index.Entries[chart.Name()], &repo.ChartVersion{
+		Metadata: chart.Metadata, URLs: []string{name}, Digest: fmt.Sprintf("%x", sha256.Sum256(archive)),
+	})
+	return nil
+}
+
+// pack makes a chart archive that depends on the files alone. Helm's own packer stamps the time.
+func pack(dir string) ([]byte, error) {
+	var out bytes.Buffer
+	zipped := gzip.NewWriter(&out)
+	archive := tar.NewWriter(zipped)
+	err := fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := files.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		if err := archive.WriteHeader(&tar.Header{Name: path.Join(path.Dir(dir), name[len(dir):]), Mode: 0o644, Size: int64(len(content))}); err != nil {
+			return err
+		}
+		_, err = archive.Write(content)
+		return err
+	})
+	err = errors.Join(err, archive.Close(), zipped.Close())
+	return out.Bytes(), err
+}
+
+// Digest changes whenever a chart does.
+func (r *Repository) Digest() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(r.files[indexPath]))
+}
+
+func (r *Repository) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	content, ok := r.files[req.URL.Path]
+	if !ok {
+		http.NotFound(w, req)
+		return
+	}
+	http.ServeContent(w, req, req.URL.Path, time.Time{}, bytes.NewReader(content))
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/definition"
+)
+
+// process holds the flags that the server and the controller share.
+type process struct {
+	kubeconfig, namespace string
+	group, account        string
+	valuesFrom            []string
+	logFormat             string
+	verbosity             int
+}
+
+func processFlags(cmd *cobra.Command) *process {
+	p, flags := &process{}, cmd.Flags()
+	flags.StringVar(&p.kubeconfig, "kubeconfig", "", "kubeconfig file; the default is $KUBECONFIG, then the pod's own account")
+	flags.StringVar(&p.namespace, "namespace", "chandler-system", "Chandler's own namespace")
+	groupFlag(cmd, &p.group)
+	flags.StringVar(&p.account, "default-service-account", cozyv1.InstallerServiceAccount,
+		`account that installs charts whose definition names none; "" is Flux's own identity`)
+	flags.StringSliceVar(&p.valuesFrom, "default-values-from", nil,
+		"Secret/NAME or ConfigMap/NAME with default values, for definitions that set no valuesFrom")
+	flags.StringVar(&p.logFormat, "log-format", "text", "text or json")
+	flags.IntVarP(&p.verbosity, "v", "v", 0, "how much to log, from 0 up")
+	return p
+}
+
+// start sets up logging and memory, and returns the connection to the cluster and the platform's settings.
+func (p *process) start() (*rest.Config, definition.Platform, error) {
+	platform, err := p.platform()
+	if err != nil {
+		return nil, platform, err
+	}
+	if err := p.setUpLogging(); err != nil {
+		return nil, platform, err
+	}
+	// Most of the heap is long-lived cache, which Go's default would let the process hold twice over.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(60)
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = p.kubeconfig
+	cfg, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	if err != nil {
+		return nil, platform, err
+	}
+	cfg.QPS = -1 // the host's priority and fairness does the limiting
+	return cfg, platform, nil
+}
+
+func (p *process) platform() (definition.Platform, error) {
+	platform := definition.Platform{Group: p.group, ServiceAccount: &p.account}
+	if !strings.Contains(p.group, ".") || len(validation.IsDNS1123Subdomain(p.group))+len(validation.IsValidLabelValue(p.group)) > 0 {
+		return platform, fmt.Errorf("--apps-group %q: must be a domain name of at most 63 characters, such as apps.example.com", p.group)
+	}
+	for _, ref := range p.valuesFrom {
+		kind, name, _ := strings.Cut(ref, "/")
+		if kind != "Secret" && kind != "ConfigMap" || len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return platform, fmt.Errorf("--default-values-from %q: must be Secret/NAME or ConfigMap/NAME", ref)
+		}
+		platform.ValuesFrom = append(platform.ValuesFrom, helmv2.ValuesReference{Kind: kind, Name: name})
+	}
+	return platform, nil
+}
+
+func (p *process) setUpLogging() error {
+	var level klog.Level
+	if err := level.Set(fmt.Sprint(p.verbosity)); err != nil {
+		return fmt.Errorf("-v: %w", err)
+	}
+	switch p.logFormat {
+	case "json":
+		klog.SetSlogLogger(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: slog.Level(-p.verbosity)})))
+	case "text":
+	default:
+		return fmt.Errorf("--log-format %q: must be text or json", p.logFormat)
+	}
+	return nil
+}

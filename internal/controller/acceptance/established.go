@@ -1,0 +1,132 @@
+package acceptance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/openapi"
+	"k8s.io/client-go/rest"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/controller/apiservice"
+	"github.com/chandler-io/chandler/internal/controller/single"
+	"github.com/chandler-io/chandler/internal/definition"
+)
+
+const reasonWaiting = "NotServed"
+
+func setupEstablished(mgr ctrl.Manager, platform definition.Platform) error {
+	cfg := rest.CopyConfig(mgr.GetConfig())
+	cfg.Timeout = 10 * time.Second
+	host, err := discovery.NewDiscoveryClientForConfig(cfg)
+	if err != nil {
+		return err
+	}
+	return ctrl.NewControllerManagedBy(mgr).Named("established").WithOptions(single.Backoff()).
+		Watches(&cozyv1.ApplicationDefinition{}, single.Enqueue).
+		Watches(&apiregistrationv1.APIService{}, single.Enqueue).
+		Complete(&establisher{client: mgr.GetClient(), host: host, prober: apiservice.NewProber(mgr), platform: platform})
+}
+
+// establisher sets Established by trying what kubectl will: discovery, OpenAPI and the server itself.
+type establisher struct {
+	client   client.Client
+	host     *discovery.DiscoveryClient
+	prober   apiservice.Prober
+	platform definition.Platform
+}
+
+func (e *establisher) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+	var defs cozyv1.ApplicationDefinitionList
+	if err := e.client.List(ctx, &defs, client.UnsafeDisableDeepCopy); err != nil {
+		return ctrl.Result{}, err
+	}
+	look := &survey{establisher: e, revisions: map[schema.GroupVersion]answer{}}
+	result := ctrl.Result{RequeueAfter: time.Minute}
+	for i := range defs.Items {
+		def := defs.Items[i]
+		if def.Status.Accepted == nil || def.Status.ObservedGeneration != def.Generation {
+			continue
+		}
+		def.Status.Conditions = slices.Clone(def.Status.Conditions)
+		status, reason, message := metav1.ConditionTrue, "Served", "Clients can use the kind."
+		if !isAccepted(&def) {
+			message = fmt.Sprintf("Clients can use the kind as generation %d defined it.", def.Status.Accepted.Generation)
+		}
+		if err := look.check(ctx, &def); err != nil {
+			result.RequeueAfter = 250 * time.Millisecond
+			if errors.Is(err, errCatchingUp) && apimeta.IsStatusConditionTrue(def.Status.Conditions, cozyv1.ConditionEstablished) {
+				continue // it still answers; the condition's observedGeneration tells in which form
+			}
+			status, reason, message = metav1.ConditionFalse, reasonWaiting, err.Error()
+		}
+		if setCondition(&def, cozyv1.ConditionEstablished, status, reason, message) {
+			// A conflict means that another event is on its way.
+			if err := e.client.Status().Update(ctx, def.DeepCopy()); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+				return ctrl.Result{}, err
+			}
+		}
+	}
+	return result, nil
+}
+
+var errCatchingUp = errors.New("the cluster's discovery does not show this form of the kind yet")
+
+// survey asks each question of the cluster at most once for all definitions.
+type survey struct {
+	*establisher
+	revisions map[schema.GroupVersion]answer
+	resources map[schema.GroupVersion]*metav1.APIResourceList
+	documents map[string]openapi.GroupVersion
+}
+
+type answer struct {
+	revisions []string
+	err       error
+}
+
+func (s *survey) check(ctx context.Context, def *cozyv1.ApplicationDefinition) error {
+	served := def.Served()
+	settings, _ := definition.Resolve(served, s.platform)
+	old := apimeta.FindStatusCondition(def.Status.Conditions, cozyv1.ConditionEstablished)
+	published := old != nil && old.Status == metav1.ConditionTrue && old.ObservedGeneration == def.Generation
+	for _, name := range definition.ServedVersions(served) {
+		version := schema.GroupVersion{Group: s.platform.APIGroup(), Version: name}
+		got, asked := s.revisions[version]
+		if !asked {
+			got.revisions, got.err = s.prober.Revisions(ctx, version)
+			s.revisions[version] = got
+		}
+		if got.err != nil {
+			return fmt.Errorf("APIService %s.%s: %w", name, version.Group, got.err)
+		}
+		if !slices.Contains(got.revisions, settings.Revision()) || !published && !s.discoverable(version, served) {
+			return errCatchingUp
+		}
+	}
+	return nil
+}
+
+func (s *survey) discoverable(version schema.GroupVersion, def *cozyv1.ApplicationDefinition) bool {
+	if s.resources == nil {
+		// Other groups may be failing; what matters is whether ours is in the answer.
+		_, s.resources, _, _ = s.host.GroupsAndMaybeResources()
+		s.documents, _ = s.host.OpenAPIV3().Paths()
+	}
+	names, listed := definition.Names(def), s.resources[version]
+	return listed != nil && s.documents["apis/"+version.String()] != nil &&
+		slices.ContainsFunc(listed.APIResources, func(r metav1.APIResource) bool {
+			return r.Name == names.Plural && r.SingularName == names.Singular && slices.Equal(r.ShortNames, names.ShortNames)
+		})
+}

@@ -1,0 +1,192 @@
+// Package apiservice keeps one APIService for each version that the server has something to serve in.
+package apiservice
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/certs"
+	"github.com/chandler-io/chandler/internal/controller/single"
+	"github.com/chandler-io/chandler/internal/definition"
+)
+
+const (
+	managedByLabel = "app.kubernetes.io/managed-by"
+	managedBy      = "chandler"
+	// ownerRole is a cluster-scoped object of Chandler's chart. APIServices go when it does.
+	ownerRole = "chandler-server"
+	// refreshAnnotation changes to make the aggregator read discovery and OpenAPI again, which it
+	// otherwise does once a minute.
+	refreshAnnotation = "chandler.io/refresh"
+	// settleTime after a change, the aggregator is made to read once more: the first time it may have
+	// asked a replica that lagged.
+	settleTime = 1500 * time.Millisecond
+)
+
+// Options says where the server is.
+type Options struct {
+	Namespace string
+	Port      int32
+	Platform  definition.Platform
+}
+
+// Setup adds the reconciler to a manager.
+func Setup(mgr ctrl.Manager, opts Options) error {
+	bundle, err := single.Watch(mgr, &corev1.Secret{}, opts.Namespace, certs.ServingSecret)
+	if err != nil {
+		return err
+	}
+	return ctrl.NewControllerManagedBy(mgr).Named("apiservice").WithOptions(single.Backoff()).
+		Watches(&cozyv1.ApplicationDefinition{}, single.Enqueue).
+		Watches(&apiregistrationv1.APIService{}, single.Enqueue).
+		WatchesRawSource(bundle).
+		Complete(&reconciler{Options: opts, client: mgr.GetClient(), live: mgr.GetAPIReader(), prober: NewProber(mgr), seen: map[string]sighting{}})
+}
+
+type reconciler struct {
+	Options
+	client client.Client
+	live   client.Reader
+	prober Prober
+	seen   map[string]sighting
+}
+
+// sighting is what the server last said it serves in one version, and since when.
+type sighting struct {
+	digest string
+	since  time.Time
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+	wanted, err := r.wanted(ctx)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	owner, secret := &rbacv1.ClusterRole{}, &corev1.Secret{}
+	if err := r.live.Get(ctx, client.ObjectKey{Name: ownerRole}, owner); err != nil {
+		return ctrl.Result{}, err
+	}
+	if err := r.live.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: certs.ServingSecret}, secret); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	var result ctrl.Result
+	errs := []error{r.removeOthers(ctx, wanted)}
+	for version, revisions := range wanted {
+		refresh, wait := r.refresh(ctx, version, revisions)
+		if wait > 0 && (result.RequeueAfter == 0 || wait < result.RequeueAfter) {
+			result.RequeueAfter = wait
+		}
+		errs = append(errs, r.apply(ctx, version, owner, secret.Data[certs.BundleKey], refresh))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return ctrl.Result{}, err
+	}
+	return result, nil
+}
+
+// wanted returns the versions to serve, each with the revisions of its kinds in order.
+func (r *reconciler) wanted(ctx context.Context) (map[schema.GroupVersion][]string, error) {
+	var defs cozyv1.ApplicationDefinitionList
+	if err := r.client.List(ctx, &defs, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	wanted := map[schema.GroupVersion][]string{billingv1.GroupVersion: nil}
+	for i := range defs.Items {
+		def := defs.Items[i].Served()
+		if def == nil {
+			continue
+		}
+		settings, _ := definition.Resolve(def, r.Platform)
+		for _, name := range definition.ServedVersions(def) {
+			version := schema.GroupVersion{Group: r.Platform.APIGroup(), Version: name}
+			wanted[version] = append(wanted[version], settings.Revision())
+			slices.Sort(wanted[version])
+		}
+	}
+	return wanted, nil
+}
+
+// refresh returns the value for refreshAnnotation, if it knows one, and how soon to look again.
+func (r *reconciler) refresh(ctx context.Context, version schema.GroupVersion, wanted []string) (string, time.Duration) {
+	if len(wanted) == 0 {
+		return "", 0
+	}
+	served, err := r.prober.Revisions(ctx, version)
+	if err != nil {
+		return "", time.Second
+	}
+	seen := r.seen[version.Version]
+	if digest := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, served))); digest != seen.digest {
+		seen = sighting{digest: digest, since: time.Now()}
+		r.seen[version.Version] = seen
+	}
+	value, wait := seen.digest+"-settled", settleTime-time.Since(seen.since)
+	if wait > 0 {
+		value = seen.digest
+	}
+	if !slices.Equal(served, wanted) {
+		wait = 250 * time.Millisecond
+	}
+	return value, wait
+}
+
+func (r *reconciler) apply(ctx context.Context, version schema.GroupVersion, owner *rbacv1.ClusterRole, bundle []byte, refresh string) error {
+	service := &apiregistrationv1.APIService{ObjectMeta: metav1.ObjectMeta{Name: version.Version + "." + version.Group}}
+	_, err := controllerutil.CreateOrPatch(ctx, r.client, service, func() error {
+		if service.ResourceVersion != "" && !r.ours(service) {
+			return fmt.Errorf("APIService %s belongs to another server; delete it to let Chandler serve %s", service.Name, version)
+		}
+		metav1.SetMetaDataLabel(&service.ObjectMeta, managedByLabel, managedBy)
+		if refresh != "" {
+			metav1.SetMetaDataAnnotation(&service.ObjectMeta, refreshAnnotation, refresh)
+		}
+		service.OwnerReferences = []metav1.OwnerReference{{
+			APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRole", Name: owner.Name, UID: owner.UID,
+		}}
+		service.Spec = apiregistrationv1.APIServiceSpec{
+			Group: version.Group, Version: version.Version, CABundle: bundle,
+			Service: &apiregistrationv1.ServiceReference{Namespace: r.Namespace, Name: certs.ServiceName, Port: &r.Port},
+			// Above CRDs' 1000, so that a bare "postgres" means ours. Equal priorities order versions as for a CRD.
+			GroupPriorityMinimum: 1100, VersionPriority: 100,
+		}
+		return nil
+	})
+	return client.IgnoreAlreadyExists(err)
+}
+
+func (r *reconciler) ours(service *apiregistrationv1.APIService) bool {
+	target := service.Spec.Service
+	return target != nil && target.Namespace == r.Namespace && target.Name == certs.ServiceName
+}
+
+// removeOthers deletes APIServices that have nothing behind them, since a dead one blocks namespace deletion.
+func (r *reconciler) removeOthers(ctx context.Context, wanted map[schema.GroupVersion][]string) error {
+	var services apiregistrationv1.APIServiceList
+	if err := r.client.List(ctx, &services); err != nil {
+		return err
+	}
+	for i := range services.Items {
+		service := &services.Items[i]
+		if _, keep := wanted[schema.GroupVersion{Group: service.Spec.Group, Version: service.Spec.Version}]; !keep && r.ours(service) {
+			if err := r.client.Delete(ctx, service); client.IgnoreNotFound(err) != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+package apiservice
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/chandler-io/chandler/internal/definition"
+)
+
+// Prober asks the server, by the path that clients take, what it serves.
+type Prober struct {
+	client *http.Client
+	config *rest.Config
+}
+
+// NewProber returns a prober that acts as the manager does.
+func NewProber(mgr ctrl.Manager) Prober {
+	return Prober{client: mgr.GetHTTPClient(), config: mgr.GetConfig()}
+}
+
+// Revisions returns the revision of each kind that the server has in a version, in order.
+func (p Prober) Revisions(ctx context.Context, version schema.GroupVersion) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	host, _, err := rest.DefaultServerUrlFor(p.config)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, host.JoinPath("apis", version.Group, version.Version).String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := p.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("discovery of %s answers %s", version, response.Status)
+	}
+	return strings.Fields(response.Header.Get(definition.RevisionsHeader)), nil
+}

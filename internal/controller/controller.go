@@ -1,0 +1,104 @@
+// Package controller wires the reconcilers into one leader-elected process.
+package controller
+
+import (
+	"context"
+	"fmt"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/release"
+	"github.com/chandler-io/chandler/internal/scheme"
+)
+
+// Options configures the controller process.
+type Options struct {
+	// Namespace is Chandler's own.
+	Namespace string
+	Platform  definition.Platform
+	// ServerPort is the port of the server's Service.
+	ServerPort int32
+
+	HealthAddress, MetricsAddress string
+	LeaderElect                   bool
+
+	// CatalogAddress is where the catalog's charts are served, and CatalogURL how Flux reaches that.
+	CatalogAddress, CatalogURL string
+	// SeedCatalog creates the catalog's definitions.
+	SeedCatalog bool
+	// ConfigFile, if set, lists definitions to keep in step with.
+	ConfigFile string
+	// RolloutRate is how many releases a second may be brought up to their definitions.
+	RolloutRate float64
+
+	Billing BillingOptions
+}
+
+// Run runs the controller until ctx ends.
+func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
+	ctrl.SetLogger(klog.Background())
+	mgr, err := newManager(cfg, opts)
+	if err != nil {
+		return err
+	}
+	for _, setup := range []func(ctrl.Manager, Options) error{setupKinds, setupTenants, setupBilling, setupVersions} {
+		if err := setup(mgr, opts); err != nil {
+			return fmt.Errorf("setting up the controller: %w", err)
+		}
+	}
+	return mgr.Start(ctx)
+}
+
+func newManager(cfg *rest.Config, opts Options) (ctrl.Manager, error) {
+	applications, err := labels.Parse(appsv1.KindLabel + "," + appsv1.GroupLabel + "=" + opts.Platform.APIGroup())
+	if err != nil {
+		return nil, err
+	}
+	mgr, err := ctrl.NewManager(cfg, ctrl.Options{
+		Scheme:                        scheme.New(),
+		HealthProbeBindAddress:        opts.HealthAddress,
+		Metrics:                       metricsserver.Options{BindAddress: opts.MetricsAddress},
+		LeaderElection:                opts.LeaderElect,
+		LeaderElectionID:              "chandler-controller",
+		LeaderElectionNamespace:       opts.Namespace,
+		LeaderElectionReleaseOnCancel: true,
+		Cache: cache.Options{
+			DefaultTransform: cache.TransformStripManagedFields(),
+			ByObject:         map[client.Object]cache.ByObject{&helmv2.HelmRelease{}: {Label: applications, Transform: trimRelease}},
+		},
+		// Reading one of these must not start a watch of all of them.
+		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{
+			&corev1.Secret{}, &corev1.ConfigMap{}, &sourcev1.HelmRepository{},
+		}}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
+		return nil, err
+	}
+	return mgr, mgr.AddReadyzCheck("ping", healthz.Ping)
+}
+
+// trimRelease drops what no reconciler reads. A cached release may therefore be patched, never updated.
+func trimRelease(obj any) (any, error) {
+	if hr, ok := obj.(*helmv2.HelmRelease); ok {
+		hr.ManagedFields, hr.Status.History, hr.Status.Inventory = nil, nil, nil
+		if _, has := hr.Annotations[release.MetadataAnnotation]; has {
+			hr.Annotations[release.MetadataAnnotation] = ""
+		}
+	}
+	return obj, nil
+}

@@ -1,0 +1,147 @@
+// Package rollout brings existing releases up to their definition at a bounded rate, and reports progress.
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"golang.org/x/time/rate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/controller/single"
+	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/release"
+)
+
+// retryAfter is how long a release that could not be updated is left alone.
+const retryAfter = 15 * time.Second
+
+// Setup adds the reconciler to a manager. It updates at most perSecond releases a second, over all kinds.
+func Setup(mgr ctrl.Manager, platform definition.Platform, perSecond float64) error {
+	if perSecond <= 0 {
+		return errors.New("the rollout rate must be above zero")
+	}
+	apps, err := dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	r := &reconciler{
+		client: mgr.GetClient(), apps: apps, platform: platform,
+		limiter: rate.NewLimiter(rate.Limit(perSecond), max(1, int(perSecond))),
+		memos:   map[string]*memo{},
+	}
+	err = ctrl.NewControllerManagedBy(mgr).Named("rollout").WithOptions(single.Backoff()).
+		For(&cozyv1.ApplicationDefinition{}).
+		Watches(&helmv2.HelmRelease{}, r.releaseEvents()).
+		Complete(r)
+	if err != nil {
+		return err
+	}
+	return setupUnguard(mgr, platform)
+}
+
+type reconciler struct {
+	client   client.Client
+	apps     dynamic.Interface
+	platform definition.Platform
+	limiter  *rate.Limiter
+	memos    map[string]*memo
+}
+
+// memo spares a pass the work on releases that have not changed since the last one.
+type memo struct {
+	settings string
+	verdicts map[types.UID]verdict
+}
+
+type verdict struct {
+	resourceVersion string
+	state           release.State
+	outdated        bool
+	// failure is why the last attempt failed, and retry when to make the next.
+	failure error
+	retry   time.Time
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	def := &cozyv1.ApplicationDefinition{}
+	if err := r.client.Get(ctx, req.NamespacedName, def); err != nil || def.Status.Accepted == nil {
+		delete(r.memos, req.Name)
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	settings, _ := definition.Resolve(def.Served(), r.platform)
+	var releases helmv2.HelmReleaseList
+	err := r.client.List(ctx, &releases, client.MatchingLabels{appsv1.KindLabel: def.Spec.Application.Kind}, client.UnsafeDisableDeepCopy)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	last, next := r.memos[def.Name], &memo{
+		settings: fmt.Sprint(def.UID, def.Status.Accepted.Generation, def.Status.Accepted.Annotations, settings.UnrecordedVersion),
+		verdicts: make(map[types.UID]verdict, len(releases.Items)),
+	}
+	if last == nil || last.settings != next.settings {
+		last = &memo{}
+	}
+	r.memos[def.Name] = next
+
+	tally := progress{paused: def.Annotations[cozyv1.RolloutAnnotation] == cozyv1.RolloutPaused}
+	for i := range releases.Items {
+		hr := &releases.Items[i]
+		if !release.Belongs(hr, def, r.platform.APIGroup()) || hr.DeletionTimestamp != nil {
+			continue
+		}
+		v := last.verdicts[hr.UID]
+		if v.resourceVersion != hr.ResourceVersion {
+			state, changed, err := release.Follow(hr, settings)
+			v = verdict{resourceVersion: hr.ResourceVersion, state: state, outdated: changed != nil || err != nil || state == release.Unconverted}
+		}
+		if v.outdated && !tally.paused && time.Now().After(v.retry) && r.limiter.Allow() {
+			v.failure, v.retry = r.update(ctx, hr, settings), time.Now().Add(time.Second)
+			if apierrors.IsConflict(v.failure) || apierrors.IsNotFound(v.failure) {
+				v.failure = nil
+			} else if v.failure != nil {
+				v.retry = time.Now().Add(retryAfter)
+			}
+		}
+		next.verdicts[hr.UID] = v
+		tally.add(hr, release.StoredVersion(hr, settings), v)
+	}
+	return r.report(ctx, def, tally)
+}
+
+func (r *reconciler) update(ctx context.Context, hr *helmv2.HelmRelease, settings *definition.Settings) error {
+	state, next, err := release.Follow(hr, settings)
+	if err != nil {
+		return err
+	}
+	if state == release.Unconverted {
+		return r.convert(ctx, hr, settings)
+	}
+	patch, err := release.Patch(hr, next)
+	if err != nil || patch == nil {
+		return err
+	}
+	return r.client.Patch(ctx, next, client.RawPatch(types.JSONPatchType, patch))
+}
+
+// convert has the server move a release to the storage version, by a write that changes nothing else.
+func (r *reconciler) convert(ctx context.Context, hr *helmv2.HelmRelease, settings *definition.Settings) error {
+	id, _ := release.Identify(hr)
+	versions := definition.ServedVersions(settings.Definition)
+	version := versions[max(0, slices.Index(versions, settings.StorageVersion))]
+	resource := schema.GroupVersionResource{Group: id.Group, Version: version, Resource: settings.Definition.Spec.Application.Plural}
+	_, err := r.apps.Resource(resource).Namespace(hr.Namespace).Patch(ctx, id.Name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{})
+	return err
+}
