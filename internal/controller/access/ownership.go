@@ -1,0 +1,115 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/chandler-io/chandler/internal/controller/grant"
+	"github.com/chandler-io/chandler/internal/release"
+)
+
+const (
+	// maxOwnerDepth is the longest chain of owners that counts.
+	maxOwnerDepth = 8
+	// maxOwnerLookups bounds the requests that one pass over an application makes.
+	maxOwnerLookups = 200
+)
+
+// ownership decides which objects belong to one release. It serves one pass, and reads each owner once.
+type ownership struct {
+	reader  client.Reader
+	release *helmv2.HelmRelease
+	lookups int
+	known   map[metav1.OwnerReference]bool
+}
+
+// helmRelease returns the name of the Helm release, in obj's namespace, that has marked obj as its own.
+func helmRelease(obj metav1.Object) string {
+	annotations := obj.GetAnnotations()
+	if obj.GetLabels()["app.kubernetes.io/managed-by"] != "Helm" || annotations[grant.HelmNamespaceAnnotation] != obj.GetNamespace() {
+		return ""
+	}
+	return annotations[grant.HelmNameAnnotation]
+}
+
+// owns tells whether obj carries the release's Helm marks, or has a chain of owners that leads to an
+// object that does. A release that the chart installs in turn is a link in such a chain.
+func (o *ownership) owns(ctx context.Context, obj metav1.Object, depth int) (bool, error) {
+	var owners []metav1.OwnerReference
+	switch marked := helmRelease(obj); marked {
+	case o.release.GetReleaseName():
+		return true, nil
+	case "":
+		owners = obj.GetOwnerReferences()
+	default:
+		owners = []metav1.OwnerReference{{APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind, Name: marked}}
+	}
+	var errs error
+	for _, owner := range owners {
+		if owner.UID == o.release.UID || owner.UID == release.UID(o.release.UID) {
+			return true, nil
+		}
+		if depth == maxOwnerDepth {
+			continue
+		}
+		owned, err := o.ownsOwner(ctx, owner, depth+1)
+		if owned {
+			return true, nil
+		}
+		errs = errors.Join(errs, err)
+	}
+	return false, errs
+}
+
+func (o *ownership) ownsOwner(ctx context.Context, ref metav1.OwnerReference, depth int) (bool, error) {
+	ref.Controller, ref.BlockOwnerDeletion = nil, nil
+	if owned, ok := o.known[ref]; ok {
+		return owned, nil
+	}
+	if o.lookups++; o.lookups > maxOwnerLookups {
+		return false, fmt.Errorf("the selected objects have more than %d owners; narrow the definition's selectors", maxOwnerLookups)
+	}
+	owner, err := o.read(ctx, ref)
+	owned := false
+	if owner != nil {
+		owned, err = o.owns(ctx, owner, depth)
+	}
+	if err == nil {
+		if o.known == nil {
+			o.known = map[metav1.OwnerReference]bool{}
+		}
+		o.known[ref] = owned
+	}
+	return owned, err
+}
+
+// read returns an owner, or nil where the chain ends: the owner is gone, may not be read, is outside the
+// namespace, or is another application.
+func (o *ownership) read(ctx context.Context, ref metav1.OwnerReference) (metav1.Object, error) {
+	owner := metadataOf(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
+	err := o.reader.Get(ctx, client.ObjectKey{Namespace: o.release.Namespace, Name: ref.Name}, owner)
+	switch {
+	case apierrors.IsForbidden(err):
+		log.FromContext(ctx).Info("An object stays unexposed because its owner cannot be read; "+
+			"grant get in a ClusterRole labelled chandler.io/aggregate-to-owners", "kind", ref.Kind, "apiVersion", ref.APIVersion)
+		return nil, nil
+	case apierrors.IsNotFound(err) || apimeta.IsNoMatchError(err):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("reading owner %s %s: %w", ref.Kind, ref.Name, err)
+	}
+	_, labelled := release.Identify(owner)
+	if ref.UID != "" && owner.UID != ref.UID || owner.Namespace == "" || labelled && ref.Kind == helmv2.HelmReleaseKind {
+		return nil, nil
+	}
+	return owner, nil
+}

@@ -1,0 +1,89 @@
+package roles
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+)
+
+// The chart ships these ClusterRoles without rules, and Kubernetes aggregates them into the tenant and
+// installer roles. That way the controller needs no right to create ClusterRoles.
+const (
+	readRole  = "chandler-kinds-read"
+	writeRole = "chandler-kinds-write"
+)
+
+type kindsReconciler struct {
+	client      client.Client
+	definitions client.Reader
+	group       string
+}
+
+// SetupKinds adds the reconciler that lists the kinds of the group in the roles. c comes from grant.NewCluster.
+func SetupKinds(mgr manager.Manager, c cluster.Cluster, group string) error {
+	all := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request {
+		return []reconcile.Request{{}}
+	})
+	kept := predicate.NewPredicateFuncs(func(obj client.Object) bool { return obj.GetName() == readRole || obj.GetName() == writeRole })
+	return builder.ControllerManagedBy(mgr).Named("kind-roles").
+		Watches(&cozyv1.ApplicationDefinition{}, all).
+		WatchesRawSource(source.Kind[client.Object](c.GetCache(), &rbacv1.ClusterRole{}, all, kept)).
+		Complete(&kindsReconciler{client: c.GetClient(), definitions: mgr.GetClient(), group: group})
+}
+
+func (r *kindsReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	var definitions cozyv1.ApplicationDefinitionList
+	if err := r.definitions.List(ctx, &definitions, client.UnsafeDisableDeepCopy); err != nil {
+		return reconcile.Result{}, err
+	}
+	var readable, writable []string
+	for i := range definitions.Items {
+		def := &definitions.Items[i]
+		served := def.Served()
+		if served == nil {
+			continue
+		}
+		resources := []string{served.Spec.Application.Plural, served.Spec.Application.Plural + "/scale"}
+		readable = append(readable, resources...)
+		// A restriction holds even while the rest of the edit that brought it is refused.
+		if !served.Spec.Application.PlatformOnly && !def.Spec.Application.PlatformOnly {
+			writable = append(writable, resources...)
+		}
+	}
+	return reconcile.Result{}, errors.Join(
+		r.setRules(ctx, readRole, readable, "get", "list", "watch"),
+		r.setRules(ctx, writeRole, writable, "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"),
+	)
+}
+
+func (r *kindsReconciler) setRules(ctx context.Context, name string, resources []string, verbs ...string) error {
+	var role rbacv1.ClusterRole
+	if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &role); err != nil {
+		return fmt.Errorf("reading a role of the chart: %w", err)
+	}
+	var rules []rbacv1.PolicyRule
+	if len(resources) > 0 {
+		slices.Sort(resources)
+		rules = []rbacv1.PolicyRule{{APIGroups: []string{r.group}, Resources: resources, Verbs: verbs}}
+	}
+	if equality.Semantic.DeepEqual(role.Rules, rules) {
+		return nil
+	}
+	patch := client.MergeFrom(role.DeepCopy())
+	role.Rules = rules
+	return r.client.Patch(ctx, &role, patch)
+}
