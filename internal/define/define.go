@@ -1,0 +1,169 @@
+// Package define writes the ApplicationDefinition of a Helm chart, and a report for whoever reviews it.
+package define
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/chartload"
+	"github.com/chandler-io/chandler/internal/chartrender"
+	"github.com/chandler-io/chandler/internal/chartschema"
+	"github.com/chandler-io/chandler/internal/definition"
+)
+
+// Options are the flags of "chandler define".
+type Options struct {
+	chartload.Request
+	Names
+	Fixed
+	// Source is an existing Flux source, as KIND/NAME.NAMESPACE.
+	Source string
+	// ChartPath is where the chart is in a GitRepository or Bucket.
+	ChartPath string
+	// Namespace is that of the Flux source, unless Source names one.
+	Namespace string
+
+	All    bool
+	Expose []string
+	// FetchRefs allows the remote references of the chart's schema to be downloaded.
+	FetchRefs bool
+}
+
+// maxApplied is how large a definition may be as JSON. Client-side kubectl apply keeps a copy in an
+// annotation; the rest of that limit is left for edits and other annotations.
+const maxApplied = validation.TotalAnnotationSizeLimitB - 16<<10
+
+// maxIndented is the largest schema that is printed indented, for reading and editing.
+const maxIndented = maxApplied / 2
+
+// Chart prints the definition of a chart to out, after its Flux source if it needs one, and the report
+// to report. On an error it prints nothing.
+func Chart(ctx context.Context, opts Options, out, report io.Writer) error {
+	def, err := opts.Names.definition()
+	if err != nil {
+		return err
+	}
+	offer, err := opts.offer(ctx)
+	if err != nil {
+		return err
+	}
+	chart, origin, err := chartload.Load(ctx, opts.Request)
+	if err != nil {
+		return err
+	}
+	d := draft{def: def, chart: chart}
+	if err := d.setSource(opts, origin); err != nil {
+		return err
+	}
+	if err := d.fill(ctx, offer); err != nil {
+		return err
+	}
+	if _, errs := definition.Compile(def, definition.Platform{}); len(errs) > 0 {
+		return fmt.Errorf("the definition would be refused: %w", errs.ToAggregate())
+	}
+	if err := write(out, append(d.sources, def)); err != nil {
+		return err
+	}
+	_, err = io.WriteString(report, d.report())
+	return err
+}
+
+func (o Options) offer(ctx context.Context) (offer chartschema.Options, err error) {
+	offer.All = o.All
+	for _, text := range o.Expose {
+		path, err := chartschema.ParsePath(strings.TrimSpace(text))
+		if err != nil {
+			return offer, fmt.Errorf("--expose: %w", err)
+		}
+		offer.Expose = append(offer.Expose, path)
+	}
+	if o.FetchRefs {
+		offer.Fetch = func(url string) ([]byte, error) { return chartload.Download(ctx, url) }
+	}
+	offer.Fixed, err = o.Fixed.values()
+	return offer, err
+}
+
+// draft is a definition in the making.
+type draft struct {
+	def   *cozyv1.ApplicationDefinition
+	chart *helmchart.Chart
+	// sources are the Flux objects that are printed before the definition.
+	sources []any
+	notes   []chartschema.Note
+}
+
+func (d *draft) warn(format string, args ...any) {
+	d.notes = append(d.notes, chartschema.Note{Level: chartschema.Warning, Text: fmt.Sprintf(format, args...)})
+}
+
+// fill completes the definition from the chart. The schema comes last, and gets the room that is left.
+func (d *draft) fill(ctx context.Context, offer chartschema.Options) error {
+	if d.chart.Metadata.Type == "library" {
+		return fmt.Errorf("chart %s is a library, which cannot be installed", d.chart.Name())
+	}
+	if d.chart.Metadata.Deprecated {
+		d.warn("the chart is marked deprecated")
+	}
+	spec := &d.def.Spec
+	spec.Dashboard.Description, spec.Dashboard.Tags = d.chart.Metadata.Description, d.chart.Metadata.Keywords
+	for _, path := range offer.Expose {
+		spec.Dashboard.KeysOrder = append(spec.Dashboard.KeysOrder, slices.Concat([]string{"spec"}, path))
+	}
+	if len(offer.Fixed) > 0 {
+		raw, err := json.Marshal(offer.Fixed)
+		if err != nil {
+			return err
+		}
+		spec.Release.Values = &apiextensionsv1.JSON{Raw: raw}
+	}
+	proposal, err := chartrender.Propose(ctx, d.chart, spec.Release.Prefix, offer.Fixed)
+	if err != nil {
+		return err
+	}
+	spec.Workloads, spec.Secrets, spec.Services, spec.Ingresses = proposal.Workloads, proposal.Secrets, proposal.Services, proposal.Ingresses
+	d.notes, offer.ObjectValues = append(d.notes, proposal.Notes...), proposal.ObjectValues
+	return d.setSchema(offer)
+}
+
+func (d *draft) setSchema(offer chartschema.Options) error {
+	rest, err := json.Marshal(d.def)
+	if err != nil {
+		return err
+	}
+	if offer.MaxSize = maxApplied - len(rest); offer.MaxSize <= 0 {
+		return fmt.Errorf("the fixed values and the chart's description pass the limit of %d KiB; release.valuesFrom takes larger values", maxApplied>>10)
+	}
+	parts, err := d.describeValues(d.chart, d.chart.Name())
+	if err != nil {
+		return err
+	}
+	result, err := chartschema.Build(parts, offer)
+	if err != nil {
+		return err
+	}
+	d.notes = append(d.notes, result.Notes...)
+	text, err := json.Marshal(result.Schema)
+	if err != nil {
+		return err
+	}
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, append(text, '\n'), "", "  "); err != nil {
+		return err
+	}
+	if chartschema.QuotedSize(indented.Bytes()) <= min(maxIndented, offer.MaxSize) {
+		text = indented.Bytes()
+	}
+	d.def.Spec.Application.OpenAPISchema = string(text)
+	return nil
+}
