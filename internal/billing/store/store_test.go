@@ -1,0 +1,153 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/usage"
+)
+
+// storedLine is format 1. Every later release must read it.
+const storedLine = `{"metric":{"__name__":"chandler_usage_segment","format":"1","start":"1793530800","tenant":"tenant-acme",` +
+	`"ancestors":"tenant-root","application":"redis-cache","source":"Pod","workload":"cache-0","uid":"u1","kind":"redis",` +
+	`"type":"sentinel","resources":"cpu=0.6,memory=201326592"},"values":[86400,60],"timestamps":[1793491200000,1793577600000]}` + "\n"
+
+func decodeAll(r io.Reader) (records []chandlerv1.UsageRecord, err error) {
+	err = decode(r, func(line *series) error {
+		return line.records(func(r chandlerv1.UsageRecord) error {
+			records = append(records, r)
+			return nil
+		})
+	})
+	return records, err
+}
+
+func TestFormatOne(t *testing.T) {
+	want := usage.Record(chandlerv1.Segment{
+		Format: 1, Start: 1793530800, Tenant: "tenant-acme", Ancestors: "tenant-root", Application: "redis-cache", Source: "Pod",
+		Workload: "cache-0", UID: "u1", Kind: "redis", Type: "sentinel", Resources: "cpu=0.6,memory=201326592",
+	}, 0, 1793577660)
+	got, err := decodeAll(strings.NewReader(storedLine))
+	if diff := cmp.Diff([]chandlerv1.UsageRecord{want}, got); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+	if line, _ := json.Marshal(toSeries(want)); string(line)+"\n" != storedLine {
+		t.Errorf("written as %s", line)
+	}
+}
+
+func TestRecordsSurviveTheirSamples(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	nearMidnight := func() int64 { return (20000+random.Int64N(4))*usage.Day + random.Int64N(5) - 2 }
+	for range 2000 {
+		want := usage.Record(chandlerv1.Segment{Format: 1, Start: nearMidnight(), Synthetic: true}, usage.Midnight(nearMidnight()), nearMidnight())
+		if want.From >= want.End {
+			continue
+		}
+		line, _ := json.Marshal(toSeries(want))
+		if got, err := decodeAll(bytes.NewReader(line)); err != nil || len(got) != 1 || got[0] != want {
+			t.Fatalf("%+v came back as %+v: %v", want, got, err)
+		}
+	}
+}
+
+func TestAMissingDayIsNotFilledIn(t *testing.T) {
+	got, err := decodeAll(strings.NewReader(strings.Replace(storedLine, "1793577600000", "1793664000000", 1)))
+	if err != nil || len(got) != 2 || got[0].End != 1793577600 || got[1].From != 1793664000 {
+		t.Errorf("%+v: %v", got, err)
+	}
+}
+
+func TestABrokenExportIsAnError(t *testing.T) {
+	answers := map[string]http.HandlerFunc{
+		"connection cut between lines": func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(w, storedLine)
+			w.(http.Flusher).Flush()
+			panic(http.ErrAbortHandler)
+		},
+		"status 503": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
+		"redirect":   func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) },
+	}
+	for name, body := range map[string]string{
+		"half a line":    storedLine + storedLine[:90],
+		"error text":     storedLine + "cannot read block\n",
+		"error as JSON":  storedLine + `{"status":"error"}`,
+		"a web page":     "<html></html>",
+		"later format":   strings.Replace(storedLine, `"format":"1"`, `"format":"2"`, 1),
+		"a fraction":     strings.Replace(storedLine, ",60]", ",60.5]", 1),
+		"downsampled":    strings.Replace(storedLine, "1793577600000", "1793577900000", 1),
+		"a value absent": strings.Replace(storedLine, ",60]", "]", 1),
+	} {
+		answers[name] = func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }
+	}
+	for name, answer := range answers {
+		server := httptest.NewServer(answer)
+		s, err := New(Config{URL: strings.Replace(server.URL, "//", "//user:hunter2@", 1)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = s.Read(t.Context(), usage.Scope{}, 0, time.Now().Unix(), func(chandlerv1.UsageRecord) error { return nil })
+		if server.Close(); err == nil || strings.Contains(err.Error()+s.String(), "hunter2") {
+			t.Errorf("%s: error %v from %s", name, err, s)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add(storedLine)
+	f.Fuzz(func(t *testing.T, export string) {
+		records, _ := decodeAll(strings.NewReader(export))
+		for _, r := range records {
+			if r.From < r.Start || r.From >= r.End {
+				t.Errorf("impossible record %+v", r)
+			}
+		}
+	})
+}
+
+func TestConfigErrorsNameTheField(t *testing.T) {
+	for content, want := range map[string]string{
+		"":                             "stores: at least one",
+		"stores: [{}]":                 "stores[0]: give either url",
+		"stores: [{url: 'vm:8428'}]":   "stores[0]: url must look like",
+		"stores: [{uri: 'http://vm'}]": `unknown field "stores[0].uri"`,
+		"stores: [{url: 'http://a'}, {writeURL: 'http://b'}]":                     "stores[1]: give either url, or both",
+		"stores: [{writeURL: 'http://a', readURL: 'ftp://b'}]":                    "readURL must look like",
+		"stores: [{url: 'http://a', retention: 5m}]":                              "retention:",
+		"stores: [{url: 'http://a', username: me}]":                               "username and passwordFile",
+		"stores: [{url: 'http://a', certFile: c}]":                                "certFile and keyFile",
+		"stores: [{url: 'http://a', tokenFile: no-such-file}]":                    "no-such-file",
+		"stores: [{url: 'https://a', caFile: no-such-file}]":                      "no-such-file",
+		"stores: [{url: 'http://a', username: u, passwordFile: p, tokenFile: t}]": "either username or tokenFile",
+	} {
+		path := filepath.Join(t.TempDir(), "stores.yaml")
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := (Options{ConfigFile: path}).Open(); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
+			t.Errorf("%s: got %v, want %q", content, err, want)
+		}
+	}
+}
+
+func TestRetention(t *testing.T) {
+	now := time.Date(2026, 12, 25, 10, 0, 0, 0, time.UTC)
+	for text, want := range map[string]string{"1": "2026-11-25", "1M": "2026-11-25", "2w": "2026-12-12", "36h": "2026-12-24", "1y": "2025-12-26", "100y": "1970-01-01"} {
+		retention, err := parseRetention(text)
+		if got := usage.Date(Settings{Retention: retention}.FirstDay(now)); err != nil || got != want {
+			t.Errorf("%s: first day %s, want %s: %v", text, got, want, err)
+		}
+	}
+}
