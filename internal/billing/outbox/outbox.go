@@ -1,0 +1,215 @@
+// Package outbox keeps usage records in etcd until every store has them on disk, so that nothing in
+// the cluster ever waits for a store.
+package outbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/store"
+	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/feed"
+)
+
+const (
+	// DefaultLimit is the number of records at which the outbox takes no more: some 35 MB of etcd.
+	DefaultLimit = 100_000
+	batchSize    = 100
+	apiTimeout   = 30 * time.Second
+)
+
+// ErrFull means that the outbox is at its limit. The caller must keep its records.
+var ErrFull = errors.New("the usage outbox is full: a store has not been taking records")
+
+// Outbox is the writing side. One process at a time may use it.
+type Outbox struct {
+	client    client.Client
+	namespace string
+	stores    []*store.Store
+	limit     int
+
+	size   atomic.Int64
+	oldest atomic.Int64
+	marked atomic.Int64
+
+	groupMu sync.Mutex
+	group   *group // the callers that wait for the next write
+
+	mu      sync.Mutex // held across writes to the API server
+	loaded  bool       // false until batches is known to match the API server
+	batches []*batch   // oldest first
+}
+
+type batch struct {
+	object *chandlerv1.UsageBatch // replaced, never changed
+	sent   map[*store.Store]delivery
+}
+
+type group struct {
+	records []chandlerv1.UsageRecord
+	once    sync.Once
+	err     error
+}
+
+// New returns the outbox in a namespace. A limit of zero is none.
+func New(c client.Client, namespace string, stores []*store.Store, limit int) *Outbox {
+	return &Outbox{client: c, namespace: namespace, stores: stores, limit: limit}
+}
+
+// MarkFrom makes the outbox give a marker to each day from this midnight on. A day's marker goes
+// ahead of its records and is sent once, so a store that lacks it may lack them.
+func (o *Outbox) MarkFrom(midnight int64) { o.marked.Store(midnight) }
+
+// MarkedThrough returns the midnight up to which markers have been written.
+func (o *Outbox) MarkedThrough() int64 { return o.marked.Load() }
+
+// Size returns the number of records that are waiting.
+func (o *Outbox) Size() int { return int(o.size.Load()) }
+
+// Limit returns the size at which Append fails.
+func (o *Outbox) Limit() int { return o.limit }
+
+// Age returns how long the oldest record has waited.
+func (o *Outbox) Age() time.Duration {
+	if oldest := o.oldest.Load(); oldest != 0 {
+		return time.Since(time.Unix(oldest, 0))
+	}
+	return 0
+}
+
+// Append returns nil once the records, and any marker that is due, are in etcd. Callers that come
+// while a write is under way share the next one.
+func (o *Outbox) Append(ctx context.Context, records ...chandlerv1.UsageRecord) error {
+	o.groupMu.Lock()
+	if o.group == nil {
+		o.group = &group{}
+	}
+	g := o.group
+	g.records = append(g.records, records...)
+	o.groupMu.Unlock()
+
+	g.once.Do(func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.groupMu.Lock()
+		o.group = nil
+		o.groupMu.Unlock()
+		g.err = o.commit(ctx, g.records)
+	})
+	return g.err
+}
+
+func (o *Outbox) commit(ctx context.Context, records []chandlerv1.UsageRecord) error {
+	marked, tomorrow := o.marked.Load(), usage.Midnight(time.Now().Unix())+usage.Day
+	due := marked != 0 && marked < tomorrow
+	if due {
+		records = slices.Insert(records, 0, usage.Marker(marked, tomorrow))
+	}
+	if len(records) == 0 {
+		return nil
+	}
+	if err := o.load(ctx); err != nil {
+		return err
+	}
+	if o.limit > 0 && o.Size() >= o.limit {
+		return ErrFull
+	}
+	defer o.measure()
+	for len(records) > 0 {
+		written, err := o.write(ctx, records)
+		if err != nil {
+			o.loaded = false // the write may have happened all the same
+			return fmt.Errorf("writing to the usage outbox: %w", err)
+		}
+		records = records[written:]
+	}
+	if due {
+		o.marked.CompareAndSwap(marked, tomorrow)
+	}
+	return nil
+}
+
+// write puts some of the records into one batch. The last batch is filled up until every store has
+// been sent it, so that a long outage makes few objects.
+func (o *Outbox) write(ctx context.Context, records []chandlerv1.UsageRecord) (int, error) {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	name := fmt.Sprintf("usage-%019d", time.Now().UnixNano())
+	if n := len(o.batches); n > 0 {
+		last := o.batches[n-1]
+		if room := batchSize - len(last.object.Records); room > 0 && len(last.sent) < len(o.stores) {
+			grown := last.object.DeepCopy()
+			count := min(room, len(records))
+			grown.Records = append(grown.Records, records[:count]...)
+			err := o.client.Update(ctx, grown)
+			if err == nil {
+				last.object = grown
+			}
+			return count, err
+		}
+		var previous int64 // names keep their order when the clock steps back
+		if _, err := fmt.Sscanf(last.object.Name, "usage-%d", &previous); err == nil {
+			name = max(name, fmt.Sprintf("usage-%019d", previous+1))
+		}
+	}
+	count := min(batchSize, len(records))
+	object := &chandlerv1.UsageBatch{
+		ObjectMeta: metav1.ObjectMeta{Namespace: o.namespace, Name: name},
+		Records:    slices.Clone(records[:count]),
+	}
+	err := o.client.Create(ctx, object)
+	if err == nil {
+		o.batches = append(o.batches, newBatch(object))
+	}
+	return count, err
+}
+
+func newBatch(object *chandlerv1.UsageBatch) *batch {
+	return &batch{object: object, sent: map[*store.Store]delivery{}}
+}
+
+// load reads the batches unless they are known. What was known of their delivery is kept.
+func (o *Outbox) load(ctx context.Context) error {
+	if o.loaded {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 4*apiTimeout)
+	defer cancel()
+	known := map[string]*batch{}
+	for _, b := range o.batches {
+		known[b.object.Name] = b
+	}
+	var batches []*batch
+	_, err := feed.List(ctx, o.client, &chandlerv1.UsageBatchList{}, func(item client.Object) {
+		object := item.(*chandlerv1.UsageBatch)
+		b := cmp.Or(known[object.Name], newBatch(object))
+		b.object = object
+		batches = append(batches, b)
+	}, client.InNamespace(o.namespace), client.Limit(50))
+	if err != nil {
+		return fmt.Errorf("reading the usage outbox: %w", err)
+	}
+	o.batches, o.loaded = batches, true
+	o.measure()
+	return nil
+}
+
+func (o *Outbox) measure() {
+	var size, oldest int64
+	for _, b := range o.batches {
+		size += int64(len(b.object.Records))
+		oldest = cmp.Or(oldest, b.object.CreationTimestamp.Unix())
+	}
+	o.size.Store(size)
+	o.oldest.Store(oldest)
+}
