@@ -1,0 +1,91 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+)
+
+// Prices is a price list that is ready for use.
+type Prices struct {
+	currency, provider string
+	byType             map[string][]price // by the time they take effect, then from wide to narrow
+}
+
+type price struct {
+	chandlerv1.Price
+	from   int64
+	amount *unitPrice
+}
+
+// unitPrice is shared by the prices of one amount, so that pointers can be compared. nil is no price.
+type unitPrice struct {
+	decimal.Decimal
+	text string
+}
+
+// narrowness ranks kind above type, and type above class.
+func (p price) narrowness() (rank int) {
+	for _, field := range []string{p.Kind, p.Type, p.Class} {
+		if rank *= 2; field != "" {
+			rank++
+		}
+	}
+	return rank
+}
+
+// NewPrices reads a price list.
+func NewPrices(list chandlerv1.PriceListSpec) (*Prices, error) {
+	prices := &Prices{currency: list.Currency, provider: list.Provider, byType: map[string][]price{}}
+	amounts := map[string]*unitPrice{}
+	for i, p := range list.Prices {
+		from, err := time.Parse(time.DateOnly, cmp.Or(p.EffectiveFrom, "1970-01-01"))
+		if err != nil {
+			return nil, fmt.Errorf("spec.prices[%d].effectiveFrom: %w", i, err)
+		}
+		amount, err := decimal.NewFromString(p.Price)
+		if err != nil {
+			return nil, fmt.Errorf("spec.prices[%d].price: %w", i, err)
+		}
+		text := amount.String()
+		amounts[text] = cmp.Or(amounts[text], &unitPrice{amount, text})
+		prices.byType[p.ResourceType] = append(prices.byType[p.ResourceType], price{p, from.Unix(), amounts[text]})
+	}
+	for _, some := range prices.byType {
+		slices.SortStableFunc(some, func(a, b price) int {
+			return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.narrowness(), b.narrowness()))
+		})
+	}
+	return prices, nil
+}
+
+// timeline is the price of one thing through all time, in order.
+type timeline []period
+
+type period struct {
+	until int64
+	price *unitPrice
+}
+
+func (p *Prices) timeline(kind, typ string, resource resourceType) timeline {
+	line := timeline{{until: math.MaxInt64}}
+	if p == nil {
+		return line
+	}
+	matches := func(narrowed, value string) bool { return narrowed == "" || narrowed == value }
+	narrowest := 0
+	for _, candidate := range p.byType[resource.name] {
+		if matches(candidate.Kind, kind) && matches(candidate.Type, typ) && matches(candidate.Class, resource.class) && candidate.narrowness() >= narrowest {
+			narrowest = candidate.narrowness()
+			line[len(line)-1].until = candidate.from
+			line = append(line, period{math.MaxInt64, candidate.amount})
+		}
+	}
+	return line
+}

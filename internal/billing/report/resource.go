@@ -1,0 +1,87 @@
+package report
+
+import (
+	"cmp"
+	"math/big"
+	"slices"
+	"strings"
+
+	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/usage"
+)
+
+// resourceType is what one consumption is of. Its class is a storage class or an address pool.
+type resourceType struct{ name, class string }
+
+var typeOrder = []string{
+	billingv1.VCPUHours, billingv1.MemoryGiBHours, billingv1.EphemeralStorageGiBHours,
+	billingv1.PersistentVolumeGBHours, billingv1.IPAddressHours, billingv1.LifetimeHours,
+}
+
+func (t resourceType) compare(other resourceType) int {
+	rank := func(name string) uint { return uint(slices.Index(typeOrder, name)) } // unknown ones last
+	return cmp.Or(cmp.Compare(rank(t.name), rank(other.name)), strings.Compare(t.name, other.name), strings.Compare(t.class, other.class))
+}
+
+// rate is how fast a segment consumes one resource type.
+type rate struct {
+	resourceType
+	nanos *big.Int
+	// perHour is the number of resource-seconds in a quantity of one.
+	perHour *big.Int
+	prices  timeline
+}
+
+var (
+	pieceHour = big.NewInt(3600)
+	gibHour   = big.NewInt(3600 << 30)
+	gbHour    = big.NewInt(3600e9)
+	one       = big.NewInt(1e9)
+)
+
+func ratesOf(resources string) ([]rate, error) {
+	amounts, err := usage.ParseResources(resources)
+	if err != nil {
+		return nil, err
+	}
+	rates := []rate{{resourceType: resourceType{name: billingv1.LifetimeHours}, nanos: one, perHour: pieceHour}}
+	for _, amount := range amounts {
+		t, perHour := classify(amount.Name)
+		rates = append(rates, rate{resourceType: t, nanos: amount.Nanos, perHour: perHour})
+	}
+	return rates, nil
+}
+
+func classify(resource string) (resourceType, *big.Int) {
+	if class, ok := strings.CutSuffix(resource, cozyv1.StorageSuffix); ok {
+		return resourceType{billingv1.PersistentVolumeGBHours, class}, gbHour
+	}
+	if pool, ok := strings.CutSuffix(resource, cozyv1.AddressSuffix); ok {
+		return resourceType{billingv1.IPAddressHours, pool}, pieceHour
+	}
+	switch {
+	case resource == "cpu":
+		return resourceType{name: billingv1.VCPUHours}, pieceHour
+	case resource == "memory":
+		return resourceType{name: billingv1.MemoryGiBHours}, gibHour
+	case resource == "ephemeral-storage":
+		return resourceType{name: billingv1.EphemeralStorageGiBHours}, gibHour
+	case strings.HasPrefix(resource, "hugepages-"):
+		return resourceType{name: resource}, gibHour
+	}
+	return resourceType{name: resource}, pieceHour
+}
+
+// formatNanos writes a number of billionths as a decimal.
+func formatNanos(n *big.Int) string {
+	digits := n.String()
+	if short := usage.Decimals + 1 - len(digits); short > 0 {
+		digits = "0000000000"[:short] + digits
+	}
+	point := len(digits) - usage.Decimals
+	if fraction := strings.TrimRight(digits[point:], "0"); fraction != "" {
+		return digits[:point] + "." + fraction
+	}
+	return digits[:point]
+}
