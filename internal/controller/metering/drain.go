@@ -1,0 +1,87 @@
+package metering
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/kube"
+	"github.com/chandler-io/chandler/internal/billing/outbox"
+	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/feed"
+)
+
+// Drain moves every open segment to the outbox in namespace and removes the Workloads' finalizers, so
+// that nothing waits for a controller. The controller must have stopped. The next one ships the records.
+func Drain(ctx context.Context, config *rest.Config, namespace string) error {
+	c, err := kube.NewClient(config)
+	if err != nil {
+		return err
+	}
+	ledger := &chandlerv1.UsageLedger{}
+	err = c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: chandlerv1.LedgerName}, ledger)
+	if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+		return fmt.Errorf("reading the usage ledger: %w", err)
+	}
+	var held []*cozyv1.Workload
+	var records []chandlerv1.UsageRecord
+	_, err = feed.List(ctx, c, &cozyv1.WorkloadList{}, func(o client.Object) {
+		w := o.(*cozyv1.Workload)
+		if controllerutil.ContainsFinalizer(w, cozyv1.UsageFinalizer) {
+			held = append(held, w)
+			records = append(records, lastRecord(w, ledger.Status)...)
+		}
+	})
+	if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+		return fmt.Errorf("listing Workloads: %w", err)
+	}
+	if err := outbox.New(c, namespace, nil, 0).Append(ctx, records...); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(16)
+	for _, w := range held {
+		group.Go(func() error { return release(ctx, c, w) })
+	}
+	return group.Wait()
+}
+
+func lastRecord(w *cozyv1.Workload, ledger chandlerv1.LedgerStatus) []chandlerv1.UsageRecord {
+	end := time.Now().Unix()
+	if w.DeletionTimestamp != nil {
+		end = w.DeletionTimestamp.Unix()
+	}
+	end = max(end, ledger.CompleteThrough.Unix())
+	if w.Status.Segment != nil {
+		if r := usage.Record(*w.Status.Segment, ledger.ArchivedThrough.Unix(), end); r.From < r.End {
+			return []chandlerv1.UsageRecord{r}
+		}
+	}
+	return nil
+}
+
+func release(ctx context.Context, c client.Client, w *cozyv1.Workload) error {
+	key := client.ObjectKeyFromObject(w)
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		current := &cozyv1.Workload{}
+		if err := c.Get(ctx, key, current); err != nil {
+			return err
+		}
+		controllerutil.RemoveFinalizer(current, cozyv1.UsageFinalizer)
+		current.Status.Segment = nil
+		return c.Update(ctx, current)
+	})
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("releasing Workload %s: %w", key, err)
+	}
+	return nil
+}

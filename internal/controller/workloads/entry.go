@@ -1,0 +1,255 @@
+package workloads
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/feed"
+)
+
+// entry is the state behind one Workload name. Events change it at once, so that none is merged with
+// a later one; a worker then brings etcd into line.
+type entry struct {
+	ns   *namespace
+	name string
+
+	source              *source // nil once it is gone
+	monitors            []*monitor
+	observed, available int32 // its share in the counts of those monitors
+	role                *role // nil when there is to be no Workload
+
+	open    *chandlerv1.Segment
+	closed  []chandlerv1.UsageRecord // not yet in the outbox
+	lastEnd int64                    // the end of this source's previous segment
+
+	stored *cozyv1.Workload // as the feed last gave it
+	wrote  string           // the version of the last write, which the feed will bring back
+	busy   bool             // a worker is writing
+}
+
+// role is what a source is billed and shown as.
+type role struct {
+	monitor, kind, typ, release string
+	since                       int64
+}
+
+func (e *entry) key() types.NamespacedName {
+	return types.NamespacedName{Namespace: e.ns.name, Name: e.name}
+}
+
+func (e *entry) storedSegment() *chandlerv1.Segment {
+	if e.stored == nil {
+		return nil
+	}
+	return e.stored.Status.Segment
+}
+
+func (t *Tracker) entry(key types.NamespacedName) *entry {
+	ns := t.namespace(key.Namespace)
+	e := ns.entries[key.Name]
+	if e == nil {
+		e = &entry{ns: ns, name: key.Name}
+		ns.entries[key.Name] = e
+	}
+	return e
+}
+
+// lookup returns nil where entry would make a new one.
+func (t *Tracker) lookup(key types.NamespacedName) *entry {
+	if ns := t.namespaces[key.Namespace]; ns != nil {
+		return ns.entries[key.Name]
+	}
+	return nil
+}
+
+// setSource takes the state of a source. live is false when earlier states may have been missed.
+func (t *Tracker) setSource(s *source, live bool) {
+	if s.ignored {
+		t.removeSource(s.key(), t.now())
+		return
+	}
+	if e := t.lookup(s.key()); e != nil && e.source != nil && e.source.uid != s.uid {
+		t.removeSource(s.key(), 0) // the name has been given to a new object
+	}
+	e := t.entry(s.key())
+	previous := e.source
+	e.source = s
+	t.observe(e, previous, live)
+}
+
+// observe works out when the change from previous took place, and applies it.
+func (t *Tracker) observe(e *entry, previous *source, live bool) {
+	s, at := e.source, t.now()
+	fresh := s.since != 0 && e.open == nil && (previous == nil || s.kind == pods && previous.since == 0)
+	if fresh && s.finished { // its whole life went unseen
+		running := *s
+		running.finished = false
+		e.source = &running
+		t.evaluate(e, s.since)
+		e.source = s
+	}
+	switch {
+	case s.finished && s.finishedAt != 0:
+		at = s.finishedAt
+	case s.finished && !live:
+		at = s.lastNews
+	case fresh && !s.finished:
+		at = s.since
+	}
+	t.evaluate(e, at)
+}
+
+// sourceGone takes the last state of a source.
+func (t *Tracker) sourceGone(s *source) { t.removeSource(s.key(), cmp.Or(s.removedAt, t.now())) }
+
+// removeSource notes that a source went at some time. Zero means that nobody saw it go.
+func (t *Tracker) removeSource(key types.NamespacedName, at int64) {
+	if e := t.lookup(key); e != nil {
+		e.source = nil
+		t.evaluate(e, cmp.Or(at, t.unseenEnd(e)))
+	}
+}
+
+// unseenEnd takes the garbage collector as the witness of a source's end.
+func (t *Tracker) unseenEnd(e *entry) int64 {
+	if e.stored != nil && e.stored.DeletionTimestamp != nil {
+		return e.stored.DeletionTimestamp.Unix()
+	}
+	return t.now()
+}
+
+// evaluate derives all else from an entry's source and surroundings, which changed at the given time.
+func (t *Tracker) evaluate(e *entry, at int64) {
+	if !t.started {
+		return
+	}
+	t.recount(e)
+	e.role = e.chooseRole()
+	t.meter(e, at)
+	if e.source == nil {
+		e.lastEnd = 0
+	}
+	t.changed(e)
+}
+
+// chooseRole stays with the same monitor for as long as it can, and else takes the oldest.
+func (e *entry) chooseRole() *role {
+	if len(e.monitors) == 0 {
+		if e.source == nil || !e.ns.tenant {
+			return nil
+		}
+		return &role{kind: cozyv1.KindUnmonitored, typ: e.source.kind.short, release: e.source.release}
+	}
+	m := e.monitors[0]
+	if e.role != nil {
+		m = e.monitors[max(0, slices.IndexFunc(e.monitors, func(m *monitor) bool { return m.key.Name == e.role.monitor }))]
+	}
+	r := &role{monitor: m.key.Name, kind: m.spec.Kind, typ: m.spec.Type, release: cmp.Or(m.release, e.source.release)}
+	if !e.ns.tenant {
+		r.since = m.created
+	}
+	return r
+}
+
+// meter closes the open segment and opens the next, if they differ.
+func (t *Tracker) meter(e *entry, at int64) {
+	next := t.segment(e)
+	if next != nil && e.open != nil {
+		next.Start = e.open.Start
+	}
+	if ptr.Equal(next, e.open) {
+		return
+	}
+	// Other machines' clocks may be ahead, and time before the floor has been given out as final.
+	now := t.now()
+	at = max(min(at, now), t.floor, e.lastEnd)
+	if e.open != nil {
+		at = max(at, e.open.Start)
+		if at > e.open.Start {
+			e.closed = append(e.closed, usage.Record(*e.open, t.archived, at))
+		}
+		e.lastEnd = at
+	}
+	if e.open = next; next != nil {
+		next.Start = max(at, min(max(e.role.since, e.source.since), now))
+	}
+	t.unsettle(e, at)
+}
+
+// segment returns what is to be metered now, without its start.
+func (t *Tracker) segment(e *entry) *chandlerv1.Segment {
+	if !t.options.Metering || e.role == nil || !e.source.holding() {
+		return nil
+	}
+	return &chandlerv1.Segment{
+		Format: chandlerv1.UsageFormat, Tenant: e.ns.name, Ancestors: e.ns.ancestors, Application: e.role.release,
+		Source: e.source.kind.name, Workload: e.source.name, UID: string(e.source.uid), Kind: e.role.kind, Type: e.role.typ,
+		Resources: usage.FormatResources(e.source.resources, t.options.VCPURatio),
+	}
+}
+
+// unsettle notes that what a report would read of an entry is right only up to since.
+func (t *Tracker) unsettle(e *entry, since int64) {
+	if earlier, ok := t.unsettled[e]; !ok || since < earlier {
+		t.unsettled[e] = since
+	}
+}
+
+func (t *Tracker) changed(e *entry) {
+	if e.role != nil || e.stored != nil || len(e.closed) > 0 {
+		t.workloadQueue.Add(e.key())
+	}
+	t.review(e)
+}
+
+// review updates whether an entry holds back the watermark, and forgets it once nothing is left of it.
+func (t *Tracker) review(e *entry) {
+	leaving := e.open != nil && e.stored != nil && e.stored.DeletionTimestamp != nil && !e.lingers()
+	if e.busy || leaving || len(e.closed) > 0 || t.awaiting(e) || !ptr.Equal(e.storedSegment(), e.open) {
+		t.unsettle(e, t.floor)
+		return
+	}
+	delete(t.unsettled, e)
+	if e.source == nil && e.stored == nil && e.ns.entries[e.name] == e {
+		delete(e.ns.entries, e.name)
+		t.forgetNamespace(e.ns)
+	}
+}
+
+// awaiting tells whether the feed has yet to bring back the entry's last write.
+func (t *Tracker) awaiting(e *entry) bool { return feed.Before(t.workloadsVersion, e.wrote) }
+
+// setStored takes the state of a Workload, or nil when it is gone.
+func (t *Tracker) setStored(key types.NamespacedName, w *cozyv1.Workload) {
+	if !ours(key.Name) {
+		return
+	}
+	e := t.entry(key)
+	if e.stored = w; t.started {
+		t.changed(e)
+	}
+}
+
+// adopt starts an entry from what the previous controller left on its Workload.
+func (t *Tracker) adopt(e *entry) {
+	s := e.source
+	if w := e.stored; w != nil {
+		e.open, e.role = w.Status.Segment, &role{monitor: w.Status.Monitor}
+	}
+	if s == nil || e.open != nil && e.open.UID != string(s.uid) {
+		e.source, e.role = nil, nil
+		t.meter(e, t.unseenEnd(e))
+		e.source, e.lastEnd = s, 0
+	}
+	if s == nil {
+		t.changed(e)
+		return
+	}
+	t.observe(e, nil, false)
+}

@@ -1,0 +1,189 @@
+package workloads
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+	helpers "k8s.io/component-helpers/resource"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+)
+
+const helmRelease = "meta.helm.sh/release-name"
+
+// sourceKind is a kind of object that has Workloads.
+type sourceKind struct {
+	name  string
+	short string
+}
+
+var (
+	pods     = &sourceKind{"Pod", "pod"}
+	claims   = &sourceKind{"PersistentVolumeClaim", "pvc"}
+	services = &sourceKind{"Service", "svc"}
+)
+
+// source is all that is kept of a pod, claim or Service. Times are seconds since 1970; zero is unknown.
+type source struct {
+	kind      *sourceKind
+	namespace string
+	name      string
+	uid       types.UID
+	labels    map[string]string
+	release   string
+	resources corev1.ResourceList
+
+	ignored     bool // a Service that is no load balancer
+	ready       bool
+	terminating bool
+	finished    bool
+	// since is set once the object has its resources. Only a pod knows the true time; the others give
+	// their creation.
+	since int64
+	// lastNews is the latest time in the status of a finished pod, and finishedAt is when it finished,
+	// if its containers tell.
+	lastNews, finishedAt int64
+	// removedAt is when the object left etcd, if its last state tells.
+	removedAt int64
+}
+
+func (s *source) holding() bool { return s.since != 0 && !s.finished }
+
+func (s *source) key() types.NamespacedName {
+	return types.NamespacedName{Namespace: s.namespace, Name: workloadName(s.kind, s.name)}
+}
+
+// workloadName shortens to exactly the longest valid name, and leaves only shorter ones alone, so no
+// object can be named to collide with a shortened one.
+func workloadName(kind *sourceKind, name string) string {
+	full := kind.short + "-" + name
+	if len(full) < validation.DNS1123SubdomainMaxLength {
+		return full
+	}
+	sum := sha256.Sum256([]byte(name))
+	suffix := "-" + hex.EncodeToString(sum[:16])
+	head := full[:validation.DNS1123SubdomainMaxLength-len(suffix)]
+	if trimmed, dot := strings.CutSuffix(head, "."); dot {
+		head = trimmed + "0"
+	}
+	return head + suffix
+}
+
+// ours tells whether a Workload's name is one that this controller gives.
+func ours(workload string) bool {
+	short, _, _ := strings.Cut(workload, "-")
+	return short == pods.short || short == claims.short || short == services.short
+}
+
+func newSource(kind *sourceKind, o metav1.Object) *source {
+	return &source{
+		kind: kind, namespace: o.GetNamespace(), name: o.GetName(), uid: o.GetUID(), labels: o.GetLabels(),
+		release: labelValue(o.GetAnnotations()[helmRelease]), terminating: o.GetDeletionTimestamp() != nil,
+	}
+}
+
+// labelValue returns text if it is fit for a label, or else nothing.
+func labelValue(text string) string {
+	if text == "" || len(validation.IsValidLabelValue(text)) > 0 {
+		return ""
+	}
+	return text
+}
+
+func reducePod(o client.Object) *source {
+	pod := o.(*corev1.Pod)
+	s := newSource(pods, pod)
+	if pod.Spec.NodeName != "" {
+		s.since = pod.CreationTimestamp.Unix()
+	}
+	for _, c := range pod.Status.Conditions {
+		s.lastNews = max(s.lastNews, c.LastTransitionTime.Unix())
+		switch {
+		case c.Status != corev1.ConditionTrue:
+		case c.Type == corev1.PodScheduled && s.since != 0:
+			s.since = max(s.since, c.LastTransitionTime.Unix())
+		case c.Type == corev1.PodReady:
+			s.ready = !s.terminating
+		}
+	}
+	// Until its grace period is cut to zero, a pod's deletionTimestamp is only a deadline.
+	if s.terminating && ptr.Deref(pod.DeletionGracePeriodSeconds, 1) == 0 && len(pod.Finalizers) == 0 {
+		s.removedAt = pod.DeletionTimestamp.Unix()
+	}
+	if phase := pod.Status.Phase; phase == corev1.PodSucceeded || phase == corev1.PodFailed {
+		s.finished, s.ready, s.finishedAt = true, false, finishedAt(pod)
+	}
+	s.resources = helpers.PodRequests(pod, helpers.PodResourcesOptions{
+		UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true,
+	})
+	return s
+}
+
+// finishedAt is the end of the last container, provided that each of the main ones has an end.
+func finishedAt(pod *corev1.Pod) int64 {
+	var last int64
+	for i, c := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
+		if ended := c.State.Terminated; ended != nil && ended.FinishedAt.Unix() > 0 {
+			last = max(last, ended.FinishedAt.Unix())
+		} else if i < len(pod.Status.ContainerStatuses) {
+			return 0
+		}
+	}
+	if len(pod.Status.ContainerStatuses) == 0 {
+		return 0
+	}
+	return last
+}
+
+func reduceClaim(o client.Object) *source {
+	claim := o.(*corev1.PersistentVolumeClaim)
+	s := newSource(claims, claim)
+	size := claim.Spec.Resources.Requests[corev1.ResourceStorage]
+	if s.ready = claim.Status.Phase == corev1.ClaimBound; s.ready {
+		s.since = claim.CreationTimestamp.Unix()
+		if capacity, ok := claim.Status.Capacity[corev1.ResourceStorage]; ok {
+			size = capacity
+		}
+	}
+	class := className(claim.Annotations[corev1.BetaStorageClassAnnotation], ptr.Deref(claim.Spec.StorageClassName, ""))
+	s.resources = corev1.ResourceList{corev1.ResourceName(class + cozyv1.StorageSuffix): size}
+	return s
+}
+
+func reduceService(o client.Object) *source {
+	service := o.(*corev1.Service)
+	s := newSource(services, service)
+	if s.ignored = service.Spec.Type != corev1.ServiceTypeLoadBalancer; s.ignored {
+		return s
+	}
+	var addresses int64
+	for _, ingress := range service.Status.LoadBalancer.Ingress {
+		if ingress.IP != "" {
+			addresses++
+		}
+	}
+	if s.ready = len(service.Status.LoadBalancer.Ingress) > 0; s.ready {
+		s.since = service.CreationTimestamp.Unix()
+	}
+	pool := className(service.Annotations["metallb.io/ip-allocated-from-pool"], service.Annotations["metallb.universe.tf/ip-allocated-from-pool"])
+	s.resources = corev1.ResourceList{corev1.ResourceName(pool + cozyv1.AddressSuffix): *resource.NewQuantity(addresses, resource.DecimalSI)}
+	return s
+}
+
+// className returns the first candidate that is set, if it is a valid name. Annotations are free text.
+func className(candidates ...string) string {
+	if name := cmp.Or(candidates...); len(validation.IsDNS1123Subdomain(name)) == 0 {
+		return name
+	}
+	return "default"
+}

@@ -1,0 +1,175 @@
+// Package workloads keeps a Workload for each pod, claim and load balancer that is monitored or
+// belongs to a tenant, counts the replicas of monitors, and cuts what Workloads hold into segments.
+package workloads
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/shopspring/decimal"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/outbox"
+	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/feed"
+)
+
+const (
+	workloadWorkers = 16
+	monitorWorkers  = 4
+)
+
+// Outbox takes records. Once Append returns nil they are durable.
+type Outbox interface {
+	Append(context.Context, ...chandlerv1.UsageRecord) error
+}
+
+// Options are the settings of a Tracker.
+type Options struct {
+	// Metering gives Workloads a segment and a finalizer. Without it the outbox gets only the segments
+	// that were left open by an earlier run.
+	Metering bool
+	// VCPURatio is the number of vCPUs billed for each requested CPU.
+	VCPURatio decimal.Decimal
+}
+
+type queue = workqueue.TypedRateLimitingInterface[types.NamespacedName]
+
+// Tracker is the controller of Workloads and of the status of WorkloadMonitors.
+type Tracker struct {
+	client  client.Client
+	outbox  Outbox
+	options Options
+	now     func() int64
+
+	inputs        []*feed.Feed // what segments are made from
+	workloads     *feed.Feed
+	workloadQueue queue
+	monitorQueue  queue
+
+	mu               sync.Mutex
+	started          bool
+	namespaces       map[string]*namespace
+	workloadsVersion string
+	// floor is the earliest time that a change can still be given, and archived is the midnight up to
+	// which open segments have been recorded.
+	floor, archived int64
+	// unsettled holds the entries that etcd is behind on, each with the time from which it is.
+	unsettled map[*entry]int64
+}
+
+// New returns a Tracker that does nothing until it is run.
+func New(c client.WithWatch, box Outbox, options Options) *Tracker {
+	t := &Tracker{
+		client: c, outbox: box, options: options, now: func() int64 { return time.Now().Unix() },
+		workloadQueue: newQueue("workloads"), monitorQueue: newQueue("workloadmonitors"),
+		namespaces: map[string]*namespace{}, unsettled: map[*entry]int64{},
+	}
+	t.inputs = []*feed.Feed{
+		t.namespaceFeed(c), t.monitorFeed(c),
+		t.sourceFeed(c, pods, &corev1.PodList{}, reducePod),
+		t.sourceFeed(c, claims, &corev1.PersistentVolumeClaimList{}, reduceClaim),
+		t.sourceFeed(c, services, &corev1.ServiceList{}, reduceService),
+	}
+	t.workloads = t.workloadFeed(c)
+	return t
+}
+
+func newQueue(name string) queue {
+	return workqueue.NewTypedRateLimitingQueueWithConfig(
+		workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](20*time.Millisecond, 10*time.Second),
+		workqueue.TypedRateLimitingQueueConfig[types.NamespacedName]{Name: name})
+}
+
+func (t *Tracker) locked(f func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f()
+}
+
+func (t *Tracker) feeds() []*feed.Feed { return append([]*feed.Feed{t.workloads}, t.inputs...) }
+
+// Start reads the cluster, and returns once it is following it, which it does until ctx ends. Usage
+// before floor is final, and the days before archived are recorded.
+func (t *Tracker) Start(ctx context.Context, floor, archived int64) error {
+	context.AfterFunc(ctx, t.workloadQueue.ShutDown)
+	context.AfterFunc(ctx, t.monitorQueue.ShutDown)
+	for _, f := range t.feeds() {
+		go f.Run(ctx)
+	}
+	for _, f := range t.feeds() {
+		if err := f.Await(ctx, ""); err != nil {
+			return err
+		}
+	}
+	if err := t.begin(floor, archived); err != nil {
+		return err
+	}
+	for range workloadWorkers {
+		go work(ctx, t.workloadQueue, t.syncWorkload)
+	}
+	for range monitorWorkers {
+		go work(ctx, t.monitorQueue, t.syncMonitor)
+	}
+	return nil
+}
+
+func (t *Tracker) begin(floor, archived int64) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.started, t.floor, t.archived = true, floor, archived
+	for e := range t.entries {
+		if segment := e.storedSegment(); segment != nil {
+			if err := usage.CheckFormat(*segment); err != nil {
+				return errors.Join(errors.New("cannot take over Workload "+e.key().String()), err)
+			}
+		}
+		t.adopt(e)
+	}
+	return nil
+}
+
+// entries iterates over every entry.
+func (t *Tracker) entries(yield func(*entry) bool) {
+	for _, ns := range t.namespaces {
+		for _, e := range ns.entries {
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+func work(ctx context.Context, q queue, sync func(context.Context, types.NamespacedName) error) {
+	for {
+		key, shutDown := q.Get()
+		if shutDown || ctx.Err() != nil {
+			return
+		}
+		attempt, cancel := context.WithTimeout(ctx, time.Minute)
+		if err := sync(attempt, key); err == nil {
+			q.Forget(key)
+		} else {
+			if !expected(err) && ctx.Err() == nil {
+				klog.FromContext(ctx).Error(err, "Cannot write; trying again", "object", key)
+			}
+			q.AddRateLimited(key)
+		}
+		cancel()
+		q.Done(key)
+	}
+}
+
+// expected errors come from a view that is a moment old, or are reported elsewhere.
+func expected(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) ||
+		apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || errors.Is(err, outbox.ErrFull)
+}
