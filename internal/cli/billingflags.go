@@ -3,14 +3,23 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/chandler-io/chandler/internal/billing/outbox"
+	"github.com/chandler-io/chandler/internal/billing/store"
 	"github.com/chandler-io/chandler/internal/controller"
 	"github.com/chandler-io/chandler/internal/server"
 )
 
 func serverBillingFlags(cmd *cobra.Command, opts *server.BillingOptions) {
-	cmd.Flags().StringArray("usage-store", nil, "URL of a VictoriaMetrics that holds usage records")
+	storeFlags(cmd, &opts.Stores)
 }
 
 func controllerBillingFlags(cmd *cobra.Command, opts *controller.BillingOptions) {
-	cmd.Flags().StringArray("usage-store", nil, "URL of a VictoriaMetrics that holds usage records")
+	storeFlags(cmd, &opts.Stores)
+	cmd.Flags().StringVar(&opts.VCPURatio, "vcpu-ratio", "1", "vCPUs billed for each requested CPU, from now on")
+	cmd.Flags().IntVar(&opts.OutboxLimit, "usage-outbox-limit", outbox.DefaultLimit, "usage records that may wait in etcd for a store")
+}
+
+func storeFlags(cmd *cobra.Command, opts *store.Options) {
+	cmd.Flags().StringArrayVar(&opts.URLs, "usage-store", nil, "URL of a single-node VictoriaMetrics for usage records; may be repeated")
+	cmd.Flags().StringVar(&opts.ConfigFile, "usage-store-config", "", "file of further stores, such as clusters and those that need TLS or credentials")
 }

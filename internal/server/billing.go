@@ -5,14 +5,32 @@ import (
 
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/rest"
+
+	"github.com/chandler-io/chandler/internal/billing/registry"
+	"github.com/chandler-io/chandler/internal/billing/store"
 )
 
 // BillingOptions configures usage reports.
-type BillingOptions struct{}
+type BillingOptions struct {
+	Stores store.Options
+}
 
 // configureBilling runs before the server is built, once cfg has its OpenAPI settings.
-func configureBilling(cfg *genericapiserver.RecommendedConfig) {}
+func configureBilling(cfg *genericapiserver.RecommendedConfig) {
+	v2, v3 := cfg.OpenAPIConfig, cfg.OpenAPIV3Config
+	v2.GetDefinitions, v3.GetDefinitions = registry.WithDefinitions(v2.GetDefinitions), registry.WithDefinitions(v3.GetDefinitions)
+	v3.Definitions = nil // these were made in advance, and would be used in place of GetDefinitions
+}
 
 func installBilling(ctx context.Context, server *genericapiserver.GenericAPIServer, host *rest.Config, opts Options) error {
-	return nil
+	stores, err := opts.Billing.Stores.Open()
+	if err != nil {
+		return err
+	}
+	reports, err := registry.New(host, opts.Namespace, stores, server.Authorizer)
+	if err != nil {
+		return err
+	}
+	go reports.Run(ctx)
+	return server.InstallAPIGroup(reports.Group())
 }

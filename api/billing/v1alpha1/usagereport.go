@@ -61,6 +61,9 @@ type UsageReport struct {
 	Report Report `json:"report,omitzero"`
 }
 
+// OpenAPIModelName is the name of the kind's schema in the OpenAPI documents.
+func (UsageReport) OpenAPIModelName() string { return "io.aenix.billing.v1alpha1.UsageReport" }
+
 // Query chooses usage and says how to sum it.
 type Query struct {
 	// Tenant is a namespace. Empty means all of them.
@@ -172,6 +175,7 @@ type Consumption struct {
 	// +optional
 	Pool string `json:"pool,omitempty"`
 	// Quantity has at most 9 decimals. The quantities of adjoining windows add up exactly.
+	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:Type=number
 	Quantity json.Number `json:"quantity"`
 	// ResourceSeconds is the exact usage: cores, bytes or pieces, times seconds.
@@ -189,6 +193,7 @@ type Consumption struct {
 
 // Charge is the part of a consumption that had one price, or none.
 type Charge struct {
+	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:Type=number
 	Quantity json.Number `json:"quantity"`
 	// +optional

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/kube"
+	"github.com/chandler-io/chandler/internal/billing/render"
+	"github.com/chandler-io/chandler/internal/billing/report"
+)
+
+func init() { commands = append(commands, newUsageCommand) }
+
+func newUsageCommand() *cobra.Command {
+	var (
+		query  billingv1.Query
+		window report.Window
+		all    bool
+		output string
+	)
+	cmd := &cobra.Command{
+		Use:   "usage",
+		Short: "Print what a tenant used, and what it costs",
+		Example: `  # November, for each application of a tenant and its sub-tenants
+  chandler usage --tenant tenant-acme --include-sub-tenants --month 2026-11 --group-by application
+
+  # One week of all tenants, day by day, for a FinOps tool
+  chandler usage --all-tenants --from 2026-11-02 --to 2026-11-09 --step day -o focus`,
+		Args: cobra.NoArgs,
+	}
+	cluster, flags := kubeFlags(cmd), cmd.Flags()
+	flags.StringVar(&query.Tenant, "tenant", "", "the tenant's namespace (default: the current one)")
+	flags.BoolVarP(&all, "all-tenants", "A", false, "report every namespace")
+	flags.BoolVar(&query.IncludeSubTenants, "include-sub-tenants", false, "add the tenants below this one")
+	flags.StringSliceVar(&query.ExcludeTenants, "exclude-tenants", nil, "namespaces to leave out")
+	flags.StringVar(&query.Workload, "workload", "", "only the pod, claim or Service of this name")
+	flags.StringVar(&window.Month, "month", "", "a month in UTC, such as 2026-11 (default: this one)")
+	flags.StringVar(&window.From, "from", "", "the first day or second, such as 2026-11-01 or 2026-11-01T12:00:00Z")
+	flags.StringVar(&window.To, "to", "", "the first day or second that is left out (default: now)")
+	flags.StringVar((*string)(&query.GroupBy), "group-by", string(billingv1.ByWorkload), "workload, application, kind or tenant")
+	flags.StringVar((*string)(&query.Step), "step", "", "hour or day, to report each of them")
+	flags.StringVarP(&output, "output", "o", "table", "table, json, csv or focus")
+	cmd.MarkFlagsMutuallyExclusive("tenant", "all-tenants")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		write, err := render.Named(output)
+		if err != nil {
+			return err
+		}
+		if query.StartTimestamp, query.EndTimestamp, err = window.Resolve(time.Now()); err != nil {
+			return err
+		}
+		config, err := cluster.ToRESTConfig()
+		if err == nil && !all && !flags.Changed("tenant") {
+			query.Tenant, _, err = cluster.ToRawKubeConfigLoader().Namespace()
+		}
+		if err != nil {
+			return err
+		}
+		answer, err := kube.Report(cmd.Context(), config, query)
+		if err != nil {
+			return err
+		}
+		for _, note := range render.Notes(answer) {
+			fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
+		}
+		return write(cmd.OutOrStdout(), answer)
+	}
+	return cmd
+}
