@@ -1,0 +1,107 @@
+{{- with include "chandler.billing.stores" . }}
+# A Secret, since a store's URL may hold a password.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: chandler-usage-stores
+  namespace: {{ $.Release.Namespace }}
+data:
+  {{ include "chandler.billing.file" $ }}: {{ b64enc . }}
+{{- end }}
+{{- with .Values.billing.dedicated }}
+{{- if .enabled }}
+{{- if lt (int .replicas) 1 }}
+{{- fail "billing.dedicated.replicas must be at least 1" }}
+{{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: chandler-usage
+  namespace: {{ $.Release.Namespace }}
+  labels: {{- include "chandler.labels" "usage-store" | nindent 4 }}
+spec:
+  clusterIP: None
+  selector: {{- include "chandler.labels" "usage-store" | nindent 4 }}
+  ports:
+  - {name: http, port: 8428}
+---
+# The replicas know nothing of each other: the controller writes to each, and the server reads from
+# any. Their volumes outlive an uninstall.
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: chandler-usage
+  namespace: {{ $.Release.Namespace }}
+  labels: {{- include "chandler.labels" "usage-store" | nindent 4 }}
+spec:
+  serviceName: chandler-usage
+  replicas: {{ .replicas }}
+  podManagementPolicy: Parallel
+  selector:
+    matchLabels: {{- include "chandler.labels" "usage-store" | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "chandler.labels" "usage-store" | nindent 8 }}
+    spec:
+      automountServiceAccountToken: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65534
+        runAsGroup: 65534
+        fsGroup: 65534
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels: {{- include "chandler.labels" "usage-store" | nindent 12 }}
+      containers:
+      - name: victoria-metrics
+        image: {{ .image | quote }}
+        args:
+        - -storageDataPath=/data
+        - {{ printf "-retentionPeriod=%v" .retention | quote }}
+        - -denyQueriesOutsideRetention
+        ports:
+        - {name: http, containerPort: 8428}
+        readinessProbe:
+          httpGet: {path: /health, port: http}
+        resources: {{ toJson .resources }}
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+        volumeMounts:
+        - {name: data, mountPath: /data}
+  volumeClaimTemplates:
+  - metadata: {name: data}
+    spec:
+      accessModes: [ReadWriteOnce]
+      {{- with .storageClassName }}
+      storageClassName: {{ quote . }}
+      {{- end }}
+      resources:
+        requests: {storage: {{ quote .size }}}
+---
+# The store asks for no credentials, so whoever reaches it can rewrite bills.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: chandler-usage
+  namespace: {{ $.Release.Namespace }}
+spec:
+  podSelector:
+    matchLabels: {{- include "chandler.labels" "usage-store" | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+  - from:
+    {{- range list "server" "controller" }}
+    - podSelector:
+        matchLabels: {{- include "chandler.labels" . | nindent 10 }}
+    {{- end }}
+    ports:
+    - {port: http}
+{{- end }}
+{{- end }}
