@@ -5,21 +5,43 @@
 package conversion
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
 
 // Converter converts objects of one kind. It is safe for concurrent use.
 type Converter struct {
-	// routes holds the steps from one version to another. It is nil when there are no rules.
+	// routes holds the steps from one version to another.
 	routes   map[string]map[string][]*step
 	versions map[string]*shape
+	// renameOnly is set for a kind without rules.
+	renameOnly bool
 	// usesMetadata is whether any rule reads or writes metadata.
 	usesMetadata bool
 }
 
+// Error tells why an object cannot be converted.
+type Error struct {
+	// Object is as Describe gives it.
+	Object   string
+	From, To string
+	Cause    error
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("cannot convert %s from %s to %s: %v", e.Object, e.From, e.To, e.Cause)
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// FailedCheck is the cause of an Error when a rule refuses the object on purpose. It holds the check's message.
+type FailedCheck string
+
+func (f FailedCheck) Error() string { return string(f) }
+
 // Convert returns obj in another version, given with or without its group. The result shares no memory
-// with obj. Without rules only apiVersion changes. An error names the object.
+// with obj. Without rules only apiVersion changes. An error is an *Error.
 func (c *Converter) Convert(obj map[string]any, toVersion string) (map[string]any, error) {
 	out, err := c.convert(obj, toVersion)
 	if err != nil {
@@ -38,7 +60,7 @@ func (c *Converter) convert(obj map[string]any, toVersion string) (map[string]an
 	_, to := splitVersion(toVersion)
 	out, err := c.follow(obj, from, to)
 	if err != nil {
-		return nil, fmt.Errorf("cannot convert %s from %s to %s: %w", Describe(obj), from, to, err)
+		return nil, &Error{Object: Describe(obj), From: from, To: to, Cause: err}
 	}
 	out["apiVersion"] = group + to
 	return out, nil
@@ -50,7 +72,10 @@ func (c *Converter) follow(obj map[string]any, from, to string) (map[string]any,
 			return nil, fmt.Errorf("the kind has no version %q", version)
 		}
 	}
-	route := c.routes[from][to]
+	route, joined := c.routes[from][to]
+	if !joined && !c.renameOnly {
+		return nil, errors.New("no working rule joins these versions")
+	}
 	if len(route) == 0 {
 		return clone(obj).(map[string]any), nil
 	}

@@ -1,7 +1,6 @@
 package conversion
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 )
@@ -104,7 +103,7 @@ func (c check) verify(self *activation) error {
 	case err != nil:
 		return fmt.Errorf("%s: %w", c.message, err)
 	case result.full && result.value != true:
-		return errors.New(c.message)
+		return FailedCheck(c.message)
 	}
 	return nil
 }
