@@ -1,7 +1,13 @@
 package controller
 
-import ctrl "sigs.k8s.io/controller-runtime"
+import (
+	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/chandler-io/chandler/internal/controller/conversionpolicy"
+	"github.com/chandler-io/chandler/internal/webhook"
+)
+
+// setupVersions adds the reconciler of ConversionPolicies.
 func setupVersions(mgr ctrl.Manager, opts Options) error {
-	return nil
+	return conversionpolicy.Setup(mgr, webhook.Address{Namespace: opts.Namespace, Port: opts.ServerPort})
 }

@@ -1,0 +1,48 @@
+# v1 is served, by conversion. Nothing stored changes.
+apiVersion: cozystack.io/v1alpha1
+kind: ApplicationDefinition
+metadata:
+  name: queue
+spec:
+  application:
+    kind: Queue
+    plural: queues
+    versions:
+    - name: v1beta1
+      served: true
+      storage: true
+      schema:
+        type: object
+        properties:
+          size: {type: string}
+          ha: {type: boolean}
+    - name: v1
+      served: true
+      storage: false
+      schema:
+        type: object
+        properties:
+          replicas: {type: integer, minimum: 1}
+          storage:
+            type: object
+            properties:
+              size: {type: string}
+              class: {type: string}
+    conversion:
+      rules:
+      - from: v1beta1
+        to: v1
+        move:
+        - {from: spec.size, to: spec.storage.size}
+        forward:
+          set:
+            spec.replicas: "self.spec.ha ? 3 : 1"
+        backward:
+          set:
+            spec.ha: self.spec.replicas > 1
+  release:
+    prefix: queue-
+    chart:
+      name: queue
+      version: 1.x
+      sourceRef: {kind: HelmRepository, name: queues, namespace: tenant-root}

@@ -1,0 +1,4 @@
+replicas: 1
+storage:
+  size: 1Gi
+  class: ""
