@@ -83,7 +83,7 @@ func names(exposure cozyv1.Exposure) (all []string) {
 func TestWorkloads(t *testing.T) {
 	const instance = `app.kubernetes.io/instance: "{{ .Release.Name }}"`
 	type labels = map[string]string
-	one, none := new(int32(1)), new(int32(0))
+	one := new(int32(1))
 	for name, c := range map[string]struct {
 		documents []string
 		want      []cozyv1.WorkloadTemplate
@@ -95,12 +95,13 @@ func TestWorkloads(t *testing.T) {
 		},
 		"several sets are told apart": {
 			documents: []string{
-				pods("Deployment", `{{ include "name" . }}-ui`, "part: ui, "+instance),
-				pods("StatefulSet", `{{ include "name" . }}-data`, "app.kubernetes.io/component: Data_Node, "+instance),
+				pods("Deployment", `{{ include "name" . }}-ui`, "app: store, part: ui, "+instance),
+				pods("StatefulSet", `{{ include "name" . }}-data`, "app: store, app.kubernetes.io/component: Data_Node, "+instance),
 			},
 			want: []cozyv1.WorkloadTemplate{
 				{Type: "data-node", MinReplicas: one, Selector: labels{instanceLabel: releaseTemplate, componentLabel: "Data_Node"}},
-				{Type: "ui", MinReplicas: none, Selector: labels{instanceLabel: releaseTemplate, "part": "ui"}},
+				{Type: "ui", Selector: labels{instanceLabel: releaseTemplate, "part": "ui"}},
+				{Type: "other", Selector: labels{instanceLabel: releaseTemplate}},
 			},
 		},
 		"a label made from the full name": {

@@ -20,8 +20,8 @@ const (
 	componentLabel = "app.kubernetes.io/component"
 )
 
-// proposeWorkloads gives each set of pods a monitor. A lone set is selected by its release's label, which
-// also takes in the claims, load balancers and further pods that a tenant's values add.
+// proposeWorkloads gives each set of pods a monitor. The release's own label also takes in the claims, load
+// balancers and further pods that a tenant's values add: it selects a lone set, and follows several as "other".
 func (p *Proposal) proposeWorkloads(seen observation, chartName string) {
 	if len(ofKind(seen.objects, "WorkloadMonitor")) > 0 {
 		return
@@ -31,22 +31,23 @@ func (p *Proposal) proposeWorkloads(seen observation, chartName string) {
 		p.note(chartschema.Warning, "", "the chart runs no pods of its own, so no monitor is proposed; if an operator runs them, add their labels under workloads")
 	}
 	for _, set := range sets {
-		selector := predictable(selectorOf(set, len(sets) == 1), seen.again)
-		if !slices.ContainsFunc(slices.Collect(maps.Values(selector)), namesApplication) {
+		selector := predictable(selectorOf(set, sets), seen.again)
+		if !tellsApart(selector) {
 			p.note(chartschema.Warning, describe(set), "no label tells one application's pods from another's, so no monitor is proposed")
 			continue
 		}
 		if general := predictable(selector, seen.namesake); len(general) < len(selector) {
 			p.note(chartschema.Warning, describe(set), "its monitor misses an application with %q in its name; --prefix %s- avoids that", chartName, chartName)
 		}
-		workload := cozyv1.WorkloadTemplate{Type: p.unusedType(roleOf(set, chartName)), Selector: selector}
+		p.addWorkload(roleOf(set, chartName), selector)
 		// Only the main set must run: a tenant may well switch the others off.
-		if len(p.Workloads) == 0 && set.value("spec", "replicas") != 0.0 {
-			workload.MinReplicas = new(int32(1))
-		} else {
-			workload.MinReplicas = new(int32(0))
+		if len(p.Workloads) == 1 && set.value("spec", "replicas") != 0.0 {
+			p.Workloads[0].MinReplicas = new(int32(1))
 		}
-		p.Workloads = append(p.Workloads, workload)
+	}
+	whole := map[string]string{instanceLabel: releaseTemplate}
+	if slices.ContainsFunc(sets, labelledByRelease) && !slices.ContainsFunc(p.Workloads, func(w cozyv1.WorkloadTemplate) bool { return maps.Equal(w.Selector, whole) }) {
+		p.addWorkload("other", whole)
 	}
 }
 
@@ -65,17 +66,26 @@ func podLabels(set object) map[string]string {
 	return set.stringMap("spec", "template", "metadata", "labels")
 }
 
-func selectorOf(set object, alone bool) map[string]string {
-	labels, selector := podLabels(set), set.stringMap("spec", "selector", "matchLabels")
-	if alone && labels[instanceLabel] == releaseTemplate {
-		return map[string]string{instanceLabel: releaseTemplate}
+func labelledByRelease(set object) bool { return podLabels(set)[instanceLabel] == releaseTemplate }
+
+func tellsApart(selector map[string]string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(selector)), namesApplication)
+}
+
+// selectorOf returns few labels, since values such as nameOverride change some of them.
+func selectorOf(set object, all []object) map[string]string {
+	selector := set.stringMap("spec", "selector", "matchLabels")
+	if labelledByRelease(set) {
+		maps.DeleteFunc(selector, func(key, value string) bool {
+			return !slices.ContainsFunc(all, func(other object) bool { return podLabels(other)[key] != value })
+		})
+		selector[instanceLabel] = releaseTemplate
 	}
-	if slices.ContainsFunc(slices.Collect(maps.Values(selector)), namesApplication) {
-		return selector
-	}
-	for key, value := range labels {
-		if namesApplication(value) {
-			selector[key] = value
+	if !tellsApart(selector) {
+		for key, value := range podLabels(set) {
+			if namesApplication(value) {
+				selector[key] = value
+			}
 		}
 	}
 	return selector
@@ -106,10 +116,10 @@ func roleOf(set object, chartName string) string {
 	return cmp.Or(strings.Trim(role[:min(len(role), limit)], "-"), "primary")
 }
 
-func (p *Proposal) unusedType(role string) string {
+func (p *Proposal) addWorkload(role string, selector map[string]string) {
 	name := role
 	for n := 2; slices.ContainsFunc(p.Workloads, func(w cozyv1.WorkloadTemplate) bool { return w.Type == name }); n++ {
 		name = fmt.Sprintf("%s-%d", role, n)
 	}
-	return name
+	p.Workloads = append(p.Workloads, cozyv1.WorkloadTemplate{Type: name, Selector: selector})
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -41,6 +42,7 @@ No cluster is needed.`,
 				return define.Config(config, cmd.OutOrStdout())
 			}
 			opts.Chart = args[0]
+			slog.SetDefault(slog.New(slog.DiscardHandler)) // Helm logs each trial rendering
 			return define.Chart(cmd.Context(), opts, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}

@@ -136,6 +136,10 @@ func (d *draft) fill(ctx context.Context, offer chartschema.Options) error {
 	return d.setSchema(offer)
 }
 
+// unescapeHTML undoes the escapes that the schema's own JSON encoding insists on. An escaped backslash is
+// listed so that it is passed over whole.
+var unescapeHTML = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
 func (d *draft) setSchema(offer chartschema.Options) error {
 	rest, err := json.Marshal(d.def)
 	if err != nil {
@@ -157,6 +161,7 @@ func (d *draft) setSchema(offer chartschema.Options) error {
 	if err != nil {
 		return err
 	}
+	text = []byte(unescapeHTML.Replace(string(text)))
 	var indented bytes.Buffer
 	if err := json.Indent(&indented, append(text, '\n'), "", "  "); err != nil {
 		return err
