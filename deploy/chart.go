@@ -5,5 +5,5 @@ import "embed"
 
 // Chart is the chart's files.
 //
-//go:embed Chart.yaml values.yaml all:templates files
+//go:embed Chart.yaml values.yaml values.schema.json all:templates files
 var Chart embed.FS

@@ -1,9 +1,52 @@
+# The image of all three processes. None is published: build and push your own (docs/install.md).
+# Empty means localhost/chandler:<appVersion>, for an image that was loaded onto the nodes.
+image: ""
+imagePullPolicy: IfNotPresent
+imagePullSecrets: []
+
 # API group of application kinds.
 appsGroup: apps.cozystack.io
+# The account that installs charts whose definition names none. "" is Flux's own identity.
+defaultServiceAccount: chandler-installer
+# Secret/NAME or ConfigMap/NAME with default values, for definitions that set no valuesFrom.
+defaultValuesFrom: []
+# Release prefixes of the kinds that install as Flux itself. Only cluster-wide rights can write their Helm records.
+guardedReleasePrefixes: [tenant-]
+# Create namespace tenant-root, where the first Tenants go. It is never deleted.
+rootTenant: true
 
-usageStore:
-  url: ""
+# json or text.
+logFormat: json
 
+# Where pods run.
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+
+server:
+  replicas: 2
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+  extraArgs: []
+
+controller:
+  replicas: 2
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+  extraArgs: []
+  # Create the definitions of the built-in kinds.
+  seedCatalog: true
+  # The content of a file for --config: definitions to keep in the cluster.
+  config: {}
+
+# 0 replicas leave the console out.
+console:
+  replicas: 2
+  resources:
+    requests: {cpu: 20m, memory: 64Mi}
+  extraArgs: []
+
+# Usage stores and metering; see docs/billing.md. With no store, metering is off.
 billing:
   vcpuRatio: "1"
   stores: []
@@ -20,11 +63,8 @@ billing:
     storageClassName: ""
     resources: {}
 
-# For processes that run outside the cluster, as in the sandbox. With a host, the chart makes no pods,
-# and the server's Service leads to that host and port.
+# For processes that run outside the cluster, as in the sandbox. With a host, the chart makes no pods
+# for them, and the server's Service leads to that host and port.
 external:
   host: ""
   serverPort: 443
-
-# Release prefixes of the kinds that install as Flux itself. Only cluster-wide rights can write their Helm records.
-guardedReleasePrefixes: [tenant-]

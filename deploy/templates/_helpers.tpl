@@ -3,3 +3,22 @@
 app.kubernetes.io/name: chandler
 app.kubernetes.io/component: {{ . }}
 {{- end }}
+
+{{- /* Takes the root context and a process's name; gives the metadata of that process's objects. */}}
+{{- define "chandler.metadata" -}}
+name: chandler-{{ .name }}
+namespace: {{ quote .root.Release.Namespace }}
+labels: {{- include "chandler.labels" .name | nindent 2 }}
+{{- end }}
+
+{{- /* The arguments that the server and the controller share. */}}
+{{- define "chandler.platformArgs" -}}
+- --namespace={{ .Release.Namespace }}
+- --apps-group={{ .Values.appsGroup }}
+- --log-format={{ .Values.logFormat | default "json" }}
+- {{ printf "--default-service-account=%s" (.Values.defaultServiceAccount | default "") | quote }}
+{{- range .Values.defaultValuesFrom }}
+- --default-values-from={{ . }}
+{{- end }}
+{{ include "chandler.billing.args" . }}
+{{- end }}

@@ -1,3 +1,4 @@
+{{- if .Values.rootTenant }}
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -6,3 +7,4 @@ metadata:
     tenant.cozystack.io/tenant-root: ""
   annotations:
     helm.sh/resource-policy: keep
+{{- end }}

@@ -2,8 +2,5 @@
 ---
 apiVersion: v1
 kind: ServiceAccount
-metadata:
-  name: chandler-{{ . }}
-  namespace: {{ $.Release.Namespace }}
-  labels: {{- include "chandler.labels" . | nindent 4 }}
+metadata: {{- include "chandler.metadata" (dict "root" $ "name" .) | nindent 2 }}
 {{- end }}
