@@ -2,8 +2,11 @@
 package install
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
@@ -13,8 +16,11 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/chandler-io/chandler/deploy"
+	"github.com/chandler-io/chandler/internal/install/check"
 	"github.com/chandler-io/chandler/internal/manifest"
 )
 
@@ -23,11 +29,18 @@ const (
 	DefaultNamespace = "chandler-system"
 	// ReleaseName is the name of Chandler's own Helm release.
 	ReleaseName = "chandler"
-	// oldestKubernetes is the oldest version that the tests run on.
-	oldestKubernetes = "v1.34.0"
 )
 
-func loadChart() (*chart.Chart, error) {
+// Helm's marks on the objects of a release.
+const (
+	releaseAnnotation   = "meta.helm.sh/release-name"
+	namespaceAnnotation = "meta.helm.sh/release-namespace"
+)
+
+var helmLabel = labels.Set{"app.kubernetes.io/managed-by": "Helm"}
+
+// Chart returns Chandler's chart.
+func Chart() (*chart.Chart, error) {
 	var files []*archive.BufferedFile
 	err := fs.WalkDir(deploy.Chart, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -43,35 +56,23 @@ func loadChart() (*chart.Chart, error) {
 	return loader.LoadFiles(files)
 }
 
-// renderText is "helm template".
-func renderText(namespace string, values map[string]any) (string, error) {
-	loaded, err := loadChart()
-	if err != nil {
-		return "", err
-	}
-	install := action.NewInstall(action.NewConfiguration())
-	install.ReleaseName, install.Namespace, install.DryRunStrategy = ReleaseName, namespace, action.DryRunClient
-	if install.KubeVersion, err = common.ParseKubeVersion(oldestKubernetes); err != nil {
-		return "", err
-	}
-	release, err := install.Run(loaded, values)
-	if err != nil {
-		return "", err
-	}
-	return release.(*releasev1.Release).Manifest, nil
-}
-
 // Render returns the chart's objects in the order in which to apply them. It needs no cluster.
+// They carry the marks that Helm would give them, so a later install takes them for its own.
 func Render(namespace string, values map[string]any) ([]*unstructured.Unstructured, error) {
-	text, err := renderText(namespace, values)
+	loaded, err := Chart()
 	if err != nil {
 		return nil, err
 	}
-	return parse(text)
-}
-
-func parse(text string) ([]*unstructured.Unstructured, error) {
-	docs, err := manifest.Read("chart", strings.NewReader(text))
+	install := action.NewInstall(action.NewConfiguration())
+	install.ReleaseName, install.Namespace, install.DryRunStrategy = ReleaseName, namespace, action.DryRunClient
+	if install.KubeVersion, err = common.ParseKubeVersion(check.OldestKubernetes); err != nil {
+		return nil, err
+	}
+	release, err := install.Run(loaded, values)
+	if err != nil {
+		return nil, err
+	}
+	docs, err := manifest.Read("chart", strings.NewReader(release.(*releasev1.Release).Manifest))
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +82,29 @@ func parse(text string) ([]*unstructured.Unstructured, error) {
 		if err := objects[i].UnmarshalJSON(doc.JSON); err != nil {
 			return nil, fmt.Errorf("%s: %w", doc.Source, err)
 		}
+		objects[i].SetLabels(labels.Merge(objects[i].GetLabels(), helmLabel))
+		objects[i].SetAnnotations(labels.Merge(objects[i].GetAnnotations(), labels.Set{releaseAnnotation: ReleaseName, namespaceAnnotation: namespace}))
 	}
 	return objects, nil
+}
+
+// Export writes the namespace and the chart's objects as YAML.
+func Export(w io.Writer, namespace string, values map[string]any) error {
+	namespace = cmp.Or(namespace, DefaultNamespace)
+	if err := checkNamespace(namespace); err != nil {
+		return err
+	}
+	objects, err := Render(namespace, values)
+	if err != nil {
+		return err
+	}
+	home := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
+	home.SetName(namespace)
+	printer := &printers.YAMLPrinter{}
+	for _, object := range slices.Insert(objects, 0, home) {
+		if err := printer.PrintObj(object, w); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -10,10 +10,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v4/pkg/action"
-	"helm.sh/helm/v4/pkg/kube"
-	releasecommon "helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
-	"helm.sh/helm/v4/pkg/storage/driver"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 
@@ -49,37 +46,7 @@ func newHelm(base *rest.Config, hr *helmv2.HelmRelease, at target) (*helm, error
 	return &helm{hr: hr, name: at.name, config: helmConfig}, err
 }
 
-// last returns the newest revision of the release, or nil if it is not installed.
-func (h *helm) last() (*releasev1.Release, error) {
-	stored, err := h.config.Releases.Last(h.name)
-	if errors.Is(err, driver.ErrReleaseNotFound) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	release, ok := stored.(*releasev1.Release)
-	if !ok {
-		return nil, fmt.Errorf("release %s is stored as a %T", h.name, stored)
-	}
-	if release.Info.Status == releasecommon.StatusUninstalled {
-		return nil, nil
-	}
-	return release, nil
-}
-
-// unlock fails a revision that a process which died left pending. Helm would refuse to go on from it.
-func (h *helm) unlock(release *releasev1.Release) error {
-	release.SetStatus(releasecommon.StatusFailed, "Release unlocked from stale state '"+release.Info.Status.String()+"'")
-	return h.config.Releases.Update(release)
-}
-
-func waitStrategy(disabled bool) kube.WaitStrategy {
-	if disabled {
-		return kube.HookOnlyStrategy
-	}
-	return kube.StatusWatcherStrategy
-}
+func (h *helm) last() (*releasev1.Release, error) { return helmclient.Last(h.config, h.name) }
 
 // Both actions skip Helm's own OpenAPI validation: it is slow, and server-side apply refuses the same objects.
 
@@ -87,7 +54,7 @@ func (h *helm) install(ctx context.Context, in inputs) error {
 	spec, install := h.hr.GetInstall(), action.NewInstall(h.config)
 	install.ReleaseName, install.Namespace = h.name, h.hr.GetReleaseNamespace()
 	install.Timeout = spec.GetTimeout(h.hr.GetTimeout()).Duration
-	install.WaitStrategy, install.WaitForJobs = waitStrategy(spec.DisableWait), !spec.DisableWaitForJobs
+	install.WaitStrategy, install.WaitForJobs = helmclient.WaitStrategy(!spec.DisableWait), !spec.DisableWaitForJobs
 	install.ServerSideApply, install.ForceConflicts, install.DisableOpenAPIValidation = true, true, true
 	install.TakeOwnership = !spec.DisableTakeOwnership
 	install.DisableHooks, install.SkipSchemaValidation = spec.DisableHooks, spec.DisableSchemaValidation
@@ -102,7 +69,7 @@ func (h *helm) upgrade(ctx context.Context, in inputs) error {
 	spec, upgrade := h.hr.GetUpgrade(), action.NewUpgrade(h.config)
 	upgrade.Namespace, upgrade.MaxHistory = h.hr.GetReleaseNamespace(), h.hr.GetMaxHistory()
 	upgrade.Timeout = spec.GetTimeout(h.hr.GetTimeout()).Duration
-	upgrade.WaitStrategy, upgrade.WaitForJobs = waitStrategy(spec.DisableWait), !spec.DisableWaitForJobs
+	upgrade.WaitStrategy, upgrade.WaitForJobs = helmclient.WaitStrategy(!spec.DisableWait), !spec.DisableWaitForJobs
 	upgrade.ServerSideApply, upgrade.ForceConflicts, upgrade.DisableOpenAPIValidation = "true", true, true
 	upgrade.TakeOwnership = !spec.DisableTakeOwnership
 	upgrade.DisableHooks, upgrade.SkipSchemaValidation = spec.DisableHooks, spec.DisableSchemaValidation
@@ -115,7 +82,7 @@ func (h *helm) upgrade(ctx context.Context, in inputs) error {
 func (h *helm) uninstall() error {
 	spec, uninstall := h.hr.GetUninstall(), action.NewUninstall(h.config)
 	uninstall.Timeout = spec.GetTimeout(h.hr.GetTimeout()).Duration
-	uninstall.WaitStrategy, uninstall.DeletionPropagation = waitStrategy(spec.DisableWait), spec.GetDeletionPropagation()
+	uninstall.WaitStrategy, uninstall.DeletionPropagation = helmclient.WaitStrategy(!spec.DisableWait), spec.GetDeletionPropagation()
 	uninstall.DisableHooks, uninstall.KeepHistory = spec.DisableHooks, spec.KeepHistory
 	if release, err := h.last(); release == nil {
 		return err

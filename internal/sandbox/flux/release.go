@@ -14,6 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/chandler-io/chandler/internal/helmclient"
 )
 
 // historyLength is how many revisions Flux keeps in the status of a release that retries.
@@ -40,7 +42,7 @@ func (a *attempt) release(ctx context.Context, in inputs) (reconcile.Result, err
 	}
 	last, err := h.last()
 	if err == nil && last != nil && last.Info.Status.IsPending() {
-		err = h.unlock(last)
+		err = helmclient.Unlock(h.config, last)
 	}
 	if err != nil {
 		mark(a.hr, meta.ReconcilingCondition, metav1.ConditionTrue, meta.ProgressingReason, "Fulfilling prerequisites")

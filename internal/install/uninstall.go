@@ -1,0 +1,160 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v4/pkg/kube"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/chandler-io/chandler/internal/certs"
+	"github.com/chandler-io/chandler/internal/controller/metering"
+	"github.com/chandler-io/chandler/internal/webhook"
+)
+
+const controllerName = "chandler-controller"
+
+// everything are values with which the chart renders each kind that it can.
+var everything = map[string]any{
+	"controller": map[string]any{"config": map[string]any{"resources": []any{}}},
+	"billing":    map[string]any{"alerts": map[string]any{"enabled": true}, "dedicated": map[string]any{"enabled": true}},
+}
+
+// Uninstall removes Chandler and all that would wait for it, and leaves applications running.
+// It can be run again after a failure, or after "helm uninstall", and goes on from there.
+func (c *Cluster) Uninstall(ctx context.Context) error {
+	if c.home == "" {
+		c.say("Chandler is not installed")
+		return nil
+	}
+	steps := []func(context.Context) error{
+		func(context.Context) error { return c.checkHome() },
+		c.refuseDependents,
+		c.stopController,
+		c.refuseDependents, // the controller may have connected another CRD meanwhile
+		// Processes that run outside the cluster are stopped by losing their rights.
+		c.deleteOwned(func(o *metav1.PartialObjectMetadata) bool { return strings.HasSuffix(o.Kind, "RoleBinding") }),
+		c.deleteAPIServices,
+		c.disconnectCRDs,
+		c.deleteOwned(func(*metav1.PartialObjectMetadata) bool { return true }),
+		c.awaitNoPods("server"),
+		c.removeFinalizers,
+		func(ctx context.Context) error { return metering.Drain(ctx, c.Config, c.Namespace) },
+		c.deleteLeftovers,
+	}
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	c.say("Chandler is uninstalled. Applications keep running as HelmReleases.")
+	c.say("Its CRDs, the tenant roles and namespace %s, which holds usage records, are kept for the next install.", c.Namespace)
+	return nil
+}
+
+func (c *Cluster) refuseDependents(ctx context.Context) error {
+	names, err := webhook.Dependents(ctx, c.Client, c.Namespace)
+	if err == nil && len(names) > 0 {
+		err = fmt.Errorf("refusing to uninstall: these CRDs convert through Chandler and would be unreadable without it: %s\n"+
+			"For each, run \"chandler migrate\" and remove all versions but one, or give it another conversion webhook", strings.Join(names, ", "))
+	}
+	return err
+}
+
+// stopController comes first, since the controller would put back what is removed.
+func (c *Cluster) stopController(ctx context.Context) error {
+	c.say("stopping the controller")
+	deployment := c.deleteOwned(func(o *metav1.PartialObjectMetadata) bool { return o.Kind == "Deployment" && o.Name == controllerName })
+	if err := deployment(ctx); err != nil {
+		return err
+	}
+	return c.awaitNoPods("controller")(ctx)
+}
+
+func (c *Cluster) awaitNoPods(component string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		err := wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+			var pods corev1.PodList
+			err := c.Client.List(ctx, &pods, client.InNamespace(c.Namespace), client.MatchingLabels{nameLabel: ReleaseName, componentLabel: component})
+			return len(pods.Items) == 0, err
+		})
+		if err != nil {
+			return fmt.Errorf("waiting for the pods of the %s to go: %w", component, err)
+		}
+		return nil
+	}
+}
+
+// deleteOwned deletes the chart's objects that match and are not marked to be kept. It finds them by
+// Helm's marks, not by the release's record, which exported manifests do not have.
+func (c *Cluster) deleteOwned(match func(*metav1.PartialObjectMetadata) bool) func(context.Context) error {
+	return func(ctx context.Context) error {
+		kinds, err := chartKinds()
+		if err != nil {
+			return err
+		}
+		for _, kind := range kinds {
+			list := &metav1.PartialObjectMetadataList{}
+			list.SetGroupVersionKind(kind)
+			if err := c.Client.List(ctx, list, client.MatchingLabels(helmLabel)); err != nil && !meta.IsNoMatchError(err) {
+				return err
+			}
+			for _, object := range list.Items {
+				object.SetGroupVersionKind(kind)
+				marks := object.Annotations
+				if marks[releaseAnnotation] != ReleaseName || marks[namespaceAnnotation] != c.Namespace ||
+					marks[kube.ResourcePolicyAnno] == kube.KeepPolicy || !match(&object) {
+					continue
+				}
+				if err := c.delete(ctx, &object); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// chartKinds leaves out the two kinds whose deletion takes data along, whatever their annotations say.
+func chartKinds() ([]schema.GroupVersionKind, error) {
+	objects, err := Render(DefaultNamespace, everything)
+	var kinds []schema.GroupVersionKind
+	for _, object := range objects {
+		kind := object.GroupVersionKind()
+		if kind.Kind != "Namespace" && kind.Kind != "CustomResourceDefinition" && !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds, err
+}
+
+func (c *Cluster) delete(ctx context.Context, object client.Object) error {
+	if err := c.Client.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting %s: %w", object.GetName(), err)
+	}
+	return nil
+}
+
+// deleteLeftovers removes the keys and the lease that the controller made, and Helm's records.
+func (c *Cluster) deleteLeftovers(ctx context.Context) error {
+	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: c.Namespace, Name: name} }
+	for _, object := range []client.Object{
+		&corev1.Secret{ObjectMeta: named(certs.ServingSecret)},
+		&corev1.Secret{ObjectMeta: named(certs.AuthoritySecret)},
+		&coordinationv1.Lease{ObjectMeta: named(controllerName)},
+	} {
+		if err := c.delete(ctx, object); err != nil {
+			return err
+		}
+	}
+	return c.Client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(c.Namespace), client.MatchingLabels{"owner": "helm", "name": ReleaseName})
+}
