@@ -24,12 +24,8 @@ a restart; remove the directory to start afresh.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options.Out, options.Progress = cmd.OutOrStdout(), cmd.ErrOrStderr()
-			for _, name := range []string{"server", "controller", "console"} {
-				if found, _, err := cmd.Root().Find([]string{name}); err != nil {
-					options.Without = append(options.Without, name)
-				} else if name != "console" && found.Flags().Lookup("usage-store") == nil {
-					options.NoUsageStoreFlag = true
-				}
+			if _, _, err := cmd.Root().Find([]string{"console"}); err != nil {
+				options.Without = append(options.Without, "console")
 			}
 			return sandbox.Run(cmd.Context(), options)
 		},
@@ -42,6 +38,7 @@ a restart; remove the directory to start afresh.`,
 	flags.StringVar(&options.KubeBin, "kube-bin", "", "directory with prebuilt Kubernetes programs; any that it lacks are built")
 	flags.IntVar(&options.Nodes, "nodes", 3, "number of simulated nodes")
 	flags.IntVar(&options.Replicas, "replicas", 1, "number of servers, and of controllers")
+	flags.BoolVar(&options.Bare, "bare", false, "leave out Chandler and its chart, to try an install")
 	flags.BoolVar(&options.Demo, "demo", false, "add tenants, applications and past usage")
 	groupFlag(cmd, &options.AppsGroup)
 	cmd.AddCommand(newFluxStandInCommand())

@@ -2,11 +2,9 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
-	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"github.com/go-logr/logr"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,18 +12,16 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/install"
 	"github.com/chandler-io/chandler/internal/sandbox/flux"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
+	"github.com/chandler-io/chandler/internal/scheme"
 )
 
 // provisioner is the name that the volume stages in kwok.yaml answer to.
@@ -45,17 +41,16 @@ func (s *sandbox) connect() (*cluster, error) {
 	}
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	log.SetLogger(logr.Discard())
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), sourcev1.AddToScheme(scheme), cozyv1.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
-	c, err := client.New(config, client.Options{Scheme: scheme})
+	c, err := client.New(config, client.Options{Scheme: scheme.New()})
 	return &cluster{sandbox: s, config: config, client: c}, err
 }
 
 // populate gives the cluster its nodes and storage, Flux's CRDs and Chandler's chart.
 func (c *cluster) populate(ctx context.Context) error {
-	fixtures := append(c.nodes(), storageClass(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: systemNamespace}})
+	fixtures := append(c.nodes(), storageClass())
+	if !c.Bare {
+		fixtures = append(fixtures, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: systemNamespace}})
+	}
 	for _, object := range fixtures {
 		if err := client.IgnoreAlreadyExists(c.client.Create(ctx, object)); err != nil {
 			return fmt.Errorf("creating %s: %w", object.GetName(), err)
@@ -90,26 +85,21 @@ func (c *cluster) populate(ctx context.Context) error {
 // manifests returns Flux's CRDs, and the chart without what would run Chandler in pods.
 func (c *cluster) manifests() ([]*unstructured.Unstructured, error) {
 	crds, err := flux.CRDs()
-	if err != nil {
-		return nil, err
+	if err != nil || c.Bare {
+		return crds, err
 	}
 	chart, err := install.Render(systemNamespace, map[string]any{
-		"appsGroup":  c.AppsGroup,
-		"external":   map[string]any{"host": "localhost", "serverPort": c.ports.number(c.front(layout.Server))},
-		"usageStore": map[string]any{"url": c.usageStore()},
+		"appsGroup": c.AppsGroup,
+		"external":  map[string]any{"host": "localhost", "serverPort": c.ports.number(c.front(layout.Server))},
 	})
 	return slices.Concat(crds, chart), err
 }
 
-func (c *cluster) usageStore() string {
-	if !c.runs(layout.VictoriaMetrics) {
-		return ""
-	}
-	return c.endpoints[layout.VictoriaMetrics].URL
-}
-
 // writeAccountKubeconfig lets a process act as the ServiceAccount that the chart gives it.
 func (c *cluster) writeAccountKubeconfig(ctx context.Context, role string) error {
+	if c.Bare {
+		return nil
+	}
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: systemNamespace, Name: "chandler-" + role}}
 	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(credentialLifetime.Seconds()))}}
 	if err := c.client.SubResource("token").Create(ctx, account, token); err != nil {

@@ -161,7 +161,7 @@ func replicaName(role string, replica int) string {
 // platformArgs are the arguments that the server and the controller share.
 func (s *sandbox) platformArgs(role string, args ...string) []string {
 	args = append([]string{role, "--kubeconfig=" + s.kubeconfigOf(role), "--namespace=" + systemNamespace, "--apps-group=" + s.AppsGroup}, args...)
-	if s.runs(layout.VictoriaMetrics) && !s.NoUsageStoreFlag {
+	if s.runs(layout.VictoriaMetrics) {
 		args = append(args, "--usage-store="+s.endpoints[layout.VictoriaMetrics].URL)
 	}
 	return args

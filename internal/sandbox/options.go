@@ -42,9 +42,10 @@ type Options struct {
 	Nodes int
 	// Replicas is the number of servers, and of controllers.
 	Replicas int
+	// Bare leaves out Chandler and its chart, to make a cluster to install it in.
+	Bare bool
 	// Demo fills the sandbox with tenants, applications and past usage.
-	Demo             bool
-	NoUsageStoreFlag bool
+	Demo bool
 	// Out takes what the user should do next, and Progress everything before and after.
 	Out, Progress io.Writer
 }
@@ -53,6 +54,9 @@ func (o *Options) runs(component string) bool { return !slices.Contains(o.Withou
 
 // complete checks the options and makes their paths absolute.
 func (o *Options) complete() error {
+	if o.Bare {
+		o.Without = append(o.Without, layout.Server, layout.Controller, layout.Console)
+	}
 	for _, name := range o.Without {
 		if !slices.Contains(optional, name) {
 			return fmt.Errorf("--without: cannot leave out %q; choose among %s", name, strings.Join(optional, ", "))

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,16 +10,21 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/catalog"
+	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
 )
 
 // catalogName names both the catalog's HelmRepository and the ConfigMap that the controller writes once it has seeded it.
-const catalogName = "chandler-catalog"
+const catalogName = catalog.RepositoryName
 
 // crdAnswers returns nil once a CRD is established.
 func (c *cluster) crdAnswers(ctx context.Context, crd *unstructured.Unstructured) error {
@@ -57,7 +63,7 @@ func (c *cluster) awaitPlatform(ctx context.Context) error {
 
 // podsAdmitted looks for the default account, without which a namespace admits no pod.
 func (c *cluster) podsAdmitted(ctx context.Context) error {
-	return c.client.Get(ctx, client.ObjectKey{Namespace: rootNamespace, Name: "default"}, &corev1.ServiceAccount{})
+	return c.client.Get(ctx, client.ObjectKey{Namespace: c.userNamespace(), Name: "default"}, &corev1.ServiceAccount{})
 }
 
 func (c *cluster) catalogSeeded(ctx context.Context) error {
@@ -78,28 +84,43 @@ func (c *cluster) catalogFetched(ctx context.Context) error {
 	return nil
 }
 
-// kindsAnswer lists every kind that has been accepted. A definition's status is not enough: it may be the last run's.
+// kindsAnswer finds and lists the kinds of the catalog and of --config, as kubectl would. A definition's
+// status is not enough: it may be the last run's.
 func (c *cluster) kindsAnswer(ctx context.Context) error {
 	var definitions cozyv1.ApplicationDefinitionList
 	if err := c.client.List(ctx, &definitions); err != nil {
 		return err
 	}
-	for _, definition := range definitions.Items {
-		if len(definition.Status.Conditions) == 0 {
-			return fmt.Errorf("definition %s has no status", definition.Name)
-		}
-		served := definition.Served()
-		if served == nil {
+	api, err := discovery.NewDiscoveryClientForConfig(c.config)
+	if err != nil {
+		return err
+	}
+	_, discovered, failed, err := api.GroupsAndMaybeResources()
+	if err != nil {
+		return err
+	}
+	if _, ok := discovered[billingv1.GroupVersion]; !ok || failed[billingv1.GroupVersion] != nil {
+		return fmt.Errorf("discovery lacks %s", billingv1.GroupVersion)
+	}
+	for _, def := range definitions.Items {
+		// A user's own definition may be refused, or rest on a webhook that is down. That harms only itself.
+		if def.Annotations[cozyv1.ManagedByAnnotation] == "" || meta.IsStatusConditionFalse(def.Status.Conditions, cozyv1.ConditionAccepted) {
 			continue
 		}
-		mapping, err := c.client.RESTMapper().RESTMapping(schema.GroupKind{Group: c.AppsGroup, Kind: served.Spec.Application.Kind})
-		if err != nil {
-			return err
+		served := def.Served()
+		if served == nil || !meta.IsStatusConditionTrue(def.Status.Conditions, cozyv1.ConditionEstablished) {
+			return fmt.Errorf("definition %s is not established: %v", def.Name, def.Status.Conditions)
 		}
-		list := &unstructured.UnstructuredList{}
-		list.SetGroupVersionKind(mapping.GroupVersionKind)
-		if err := c.client.List(ctx, list, client.InNamespace(systemNamespace)); err != nil {
-			return err
+		plural := served.Spec.Application.Plural
+		for _, name := range definition.ServedVersions(served) {
+			version := schema.GroupVersion{Group: c.AppsGroup, Version: name}
+			list := cmp.Or(discovered[version], &metav1.APIResourceList{})
+			if !slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == plural }) {
+				return fmt.Errorf("discovery of %s lacks %s", version, plural)
+			}
+			if err := api.RESTClient().Get().AbsPath("apis", c.AppsGroup, name, "namespaces", systemNamespace, plural).Do(ctx).Error(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

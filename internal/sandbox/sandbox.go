@@ -14,6 +14,7 @@ import (
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/chandler-io/chandler/internal/billing/demo"
 	"github.com/chandler-io/chandler/internal/install"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
 	"github.com/chandler-io/chandler/internal/sandbox/process"
@@ -91,7 +92,7 @@ func (s *sandbox) configure(context.Context) error {
 		layout.WriteJSON(s.dir.Path(stateFile), state{Version: stateVersion, Ports: s.ports.taken}),
 		layout.WriteJSON(s.dir.EndpointsFile(), s.endpoints),
 		layout.WriteFile(s.dir.Path("config", "kwok.yaml"), kwokConfig),
-		s.writeKubeconfig(s.dir.Kubeconfig(), rootNamespace, admin.DeepCopy()),
+		s.writeKubeconfig(s.dir.Kubeconfig(), s.userNamespace(), admin.DeepCopy()),
 		s.writeKubeconfig(s.kubeconfigOf(system), "default", admin.DeepCopy()),
 		os.MkdirAll(s.dir.Path("data", layout.SourceController), 0o700),
 	}
@@ -99,6 +100,14 @@ func (s *sandbox) configure(context.Context) error {
 		errs = append(errs, s.dir.SetArgs(c.name, extra[c.name]), os.WriteFile(s.dir.Log(c.name), nil, 0o600))
 	}
 	return errors.Join(errs...)
+}
+
+// userNamespace is the namespace of the user's kubeconfig.
+func (s *sandbox) userNamespace() string {
+	if s.Bare {
+		return "default"
+	}
+	return rootNamespace
 }
 
 // findPrograms gives each component the path of its program, and fills DIR/bin.
@@ -165,7 +174,11 @@ func (s *sandbox) boot(ctx context.Context) error {
 			return err
 		}
 	}
-	return cluster.awaitPlatform(ctx)
+	if err := cluster.awaitPlatform(ctx); err != nil || !s.Demo {
+		return err
+	}
+	fmt.Fprintln(s.Progress, "adding the demonstration's data")
+	return demo.Seed(ctx, cluster.config, s.endpoints[layout.VictoriaMetrics].URL)
 }
 
 // shutDown stops each component before those that it needs, which it would otherwise wait for.
