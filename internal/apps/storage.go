@@ -28,7 +28,7 @@ func (o storageOptions) GetRESTOptions(resource schema.GroupResource, _ runtime.
 		return generic.RESTOptions{}, fmt.Errorf("%s has no definition", resource)
 	}
 	return generic.RESTOptions{
-		ResourcePrefix:          "/" + resource.Resource,
+		ResourcePrefix:          "/" + resource.Group + "/" + resource.Resource,
 		EnableGarbageCollection: true,
 		DeleteCollectionWorkers: 1,
 		// A new one each time, since the engine wraps the codec in place.

@@ -16,6 +16,13 @@ type line struct {
 	members int
 }
 
+// Contended reports whether someone has the key's turn.
+func (t *Turns[K]) Contended(key K) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.lines[key] != nil
+}
+
 // Take waits for the key's turn, which lasts until done is called.
 func (t *Turns[K]) Take(ctx context.Context, key K) (done func(), err error) {
 	t.mu.Lock()

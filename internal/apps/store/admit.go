@@ -21,7 +21,11 @@ func (b *Backend) Admit(ctx context.Context, a admission.Attributes) error {
 	var err error
 	switch {
 	case a.GetOperation() == admission.Create && a.IsDryRun():
-		_, err = b.create(ctx, after.DeepCopy(), true)
+		if _, err = b.create(ctx, after.DeepCopy(), true); apierrors.IsAlreadyExists(err) {
+			if own, _ := b.live(ctx, b.scope(after.GetNamespace(), after.GetName()), ""); own != nil {
+				return nil // the engine finds that out itself, and words it as for a CRD
+			}
+		}
 	case a.GetOperation() == admission.Create:
 		_, err = b.planCreate(ctx, after)
 	case a.IsDryRun() && before != nil:

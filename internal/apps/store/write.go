@@ -139,7 +139,16 @@ func (b *Backend) raceOrRefusal(ctx context.Context, err error, record *mirror.R
 // checks the revision. Any other outcome stands only once the record is known to have been current.
 func (b *Backend) attempt(ctx context.Context, scope mirror.Scope, try func(*mirror.Record) (*mirror.Record, error)) (*mirror.Record, error) {
 	record, current, queued := b.cached(scope), false, false
-	for {
+	for contended := b.writers.Contended(scope); ; {
+		// Many writers of one object would all lose to one of them, round after round, so they queue.
+		if contended && !queued {
+			done, err := b.writers.Take(ctx, scope)
+			if err != nil {
+				return nil, unavailable(err)
+			}
+			defer done()
+			record, queued = nil, true
+		}
 		var err error
 		if record == nil {
 			if record, err = b.live(ctx, scope, ""); err != nil {
@@ -150,15 +159,7 @@ func (b *Backend) attempt(ctx context.Context, scope mirror.Scope, try func(*mir
 		result, err := try(record)
 		switch {
 		case errors.Is(err, errRace):
-			// Many writers of one object would otherwise all lose to one, round after round.
-			if record = nil; !queued {
-				done, err := b.writers.Take(ctx, scope)
-				if err != nil {
-					return nil, unavailable(err)
-				}
-				defer done()
-				queued = true
-			}
+			record, contended = nil, true
 		case current || err == nil && result != record || mayHaveWritten(err):
 			return result, err
 		default:
