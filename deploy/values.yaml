@@ -45,6 +45,9 @@ console:
   resources:
     requests: {cpu: 20m, memory: 64Mi}
   extraArgs: []
+  # A Secret whose entry "key" has 32 or more random bytes, for sessions. Empty makes one, which is new
+  # each time the chart is rendered without a cluster, as by --export or Argo CD.
+  sessionKeySecret: ""
 
 # Usage stores and metering; see docs/billing.md. With no store, metering is off.
 billing:

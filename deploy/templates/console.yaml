@@ -1,11 +1,32 @@
 {{- define "chandler.console" }}
 args:
+- --auth=token
 - --listen=:8080
+- --apps-group={{ .root.Values.appsGroup }}
+- --session-key-file=/etc/chandler/session/key
 ports:
 - {name: http, containerPort: 8080}
 health: {port: http, scheme: HTTP, live: /healthz, ready: /healthz}
+{{- with .key }}
+annotations: {chandler.io/session-key-digest: {{ sha256sum . | trunc 12 | quote }}}
+{{- end }}
+volumeMounts:
+- {name: session, mountPath: /etc/chandler/session, readOnly: true}
+volumes:
+- {name: session, secret: {secretName: {{ .root.Values.console.sessionKeySecret | default "chandler-console" | quote }}}}
 {{- end }}
 {{- if and .Values.console.replicas (not .Values.external.host) }}
+{{- $key := "" }}
+{{- if not .Values.console.sessionKeySecret }}
+{{- /* The replicas share a key for sessions. An upgrade keeps it. */}}
+{{- $key = lookup "v1" "Secret" .Release.Namespace "chandler-console" | dig "data" "key" (randAlphaNum 48 | b64enc) }}
+apiVersion: v1
+kind: Secret
+metadata: {{- include "chandler.metadata" (dict "root" . "name" "console") | nindent 2 }}
+data:
+  key: {{ quote $key }}
+{{- end }}
+---
 apiVersion: v1
 kind: Service
 metadata: {{- include "chandler.metadata" (dict "root" . "name" "console") | nindent 2 }}
@@ -14,5 +35,5 @@ spec:
   ports:
   - {name: http, port: 80, targetPort: http}
 ---
-{{ include "chandler.process" (dict "root" . "name" "console" "own" (include "chandler.console" .)) }}
+{{ include "chandler.process" (dict "root" . "name" "console" "own" (include "chandler.console" (dict "root" . "key" $key))) }}
 {{- end }}

@@ -187,5 +187,5 @@ func (s *sandbox) controller(replica int) *component {
 
 func (s *sandbox) console() *component {
 	return s.define(layout.Console, layout.Console, self, "http", "/healthz", "console", "--kubeconfig="+s.dir.Kubeconfig(),
-		"--listen="+s.ports.address(layout.Console), "--url-file="+s.dir.ConsoleURL())
+		"--listen="+s.ports.address(layout.Console), "--url-file="+s.dir.ConsoleURL(), "--apps-group="+s.AppsGroup)
 }
