@@ -95,6 +95,7 @@ func Run(ctx context.Context, healthAddress string) error {
 	}
 	charts := newSources(mgr.GetClient(), mgr.GetAPIReader())
 	releases := &releaseReconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), config: cfg, sources: charts}
+	releases.events = mgr.GetEventRecorderFor(fieldManager) //nolint:staticcheck // Flux writes the older kind of Event too
 	if err := errors.Join(charts.setUp(mgr), releases.setUp(ctx, mgr), mgr.AddReadyzCheck("ping", healthz.Ping)); err != nil {
 		return err
 	}

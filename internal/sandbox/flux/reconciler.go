@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -31,6 +32,7 @@ type releaseReconciler struct {
 	live    client.Reader
 	config  *rest.Config
 	sources *sources
+	events  record.EventRecorder
 }
 
 func (r *releaseReconciler) setUp(ctx context.Context, mgr manager.Manager) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 	releasecommon "helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+	corev1 "k8s.io/api/core/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -182,7 +183,13 @@ func (a *attempt) rest() reconcile.Result {
 	return reconcile.Result{RequeueAfter: a.hr.GetRequeueAfter()}
 }
 
+// conclude reports the outcome of an action, in conditions and in an Event.
 func (a *attempt) conclude(status metav1.ConditionStatus, reason, message string) {
+	eventType := corev1.EventTypeWarning
+	if status == metav1.ConditionTrue {
+		eventType = corev1.EventTypeNormal
+	}
+	a.events.Event(a.hr, eventType, reason, message)
 	mark(a.hr, helmv2.ReleasedCondition, status, reason, message)
 	mark(a.hr, meta.ReadyCondition, status, reason, message)
 }

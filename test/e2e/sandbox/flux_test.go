@@ -16,6 +16,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/chandler-io/chandler/internal/testenv"
 )
 
 const (
@@ -40,6 +42,15 @@ func TestFluxInstallsUpgradesAndUninstalls(t *testing.T) {
 		shown.Annotations["meta.helm.sh/release-name"] != "app" || shown.ManagedFields[0].Manager != "helm-controller" {
 		t.Errorf("the object does not show its origin: %+v", shown.ObjectMeta)
 	}
+
+	testenv.Eventually(t, func() error {
+		var events corev1.EventList
+		must(t, env.Client.List(t.Context(), &events, client.InNamespace(r.ns), client.MatchingFields{"involvedObject.name": "app", "reason": "InstallSucceeded"}))
+		if len(events.Items) != 1 {
+			return fmt.Errorf("%d Events tell of the install", len(events.Items))
+		}
+		return nil
+	})
 
 	r.apply(`values: {colour: blue}`)
 	r.succeeded("Upgrade", 2)
