@@ -17,6 +17,9 @@ import (
 func (p *Proposal) proposeExposure(observations []observation, fixed map[string]any) {
 	secrets := platformSecrets(fixed)
 	p.Secrets = p.expose(observations, "Secret", func(o object, _ []object) string { return whyHideSecret(o, secrets) })
+	if len(secrets) > 0 && len(p.Secrets.Include) > 0 {
+		p.note(chartschema.Warning, "", "some fixed values look secret: check that no value of a tenant's makes the chart put them in an exposed Secret")
+	}
 	p.Services = p.expose(observations, "Service", whyHideService)
 	p.Ingresses = p.expose(observations, "Ingress", func(object, []object) string { return "" })
 }

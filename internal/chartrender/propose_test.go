@@ -149,7 +149,7 @@ func TestExposure(t *testing.T) {
 		t.Error(diff)
 	}
 	expectNotes(t, p, "-backup: not exposed: it holds a value that the platform fixes", "-tls: not exposed: its type",
-		"-peers: not exposed: it is headless", "a Secret whose name cannot be foreseen", "runs no pods")
+		"-peers: not exposed: it is headless", "a Secret whose name cannot be foreseen", "some fixed values look secret", "runs no pods")
 	if diff := cmp.Diff(p, propose(t, chart, "cache-", fixed)); diff != "" {
 		t.Errorf("a second run differs:\n%s", diff)
 	}
@@ -174,13 +174,16 @@ func TestReach(t *testing.T) {
 
 func TestChartsThatDoNotRender(t *testing.T) {
 	service := manifest("v1", "Service", "{{ .Release.Name }}", "")
-	p := propose(t, chartOf(t, "", service, `# {{ required "give a licence" .Values.licence }}`), "store-", nil)
-	expectNotes(t, p, "give a licence", "runs no pods")
-	if len(names(p.Services)) != 1 {
-		t.Errorf("a missing value costs the proposals: %+v", p)
-	}
-	for _, broken := range []string{"{{ if }}", "{{ .Values.a.b.c }}", "a: [", `{{ define "x" }}{{ include "x" . }}{{ end }}{{ include "x" . }}`} {
-		expectNotes(t, propose(t, chartOf(t, "", service, broken), "store-", nil), "cannot be rendered")
+	for _, broken := range []string{
+		`# {{ required "give a licence" .Values.licence }}`, "{{ if }}", "{{ .Values.a.b.c }}", "a: [",
+		`{{ define "x" }}{{ include "x" . }}{{ end }}{{ include "x" . }}`,
+	} {
+		expectNotes(t, propose(t, chartOf(t, "", broken), "store-", nil), "cannot be rendered, so no monitors")
+		p := propose(t, chartOf(t, "", service, broken), "store-", nil)
+		expectNotes(t, p, "the proposals may be incomplete", "runs no pods")
+		if len(names(p.Services)) != 1 {
+			t.Errorf("%s costs the proposals of the other templates: %+v", broken, p)
+		}
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
