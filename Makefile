@@ -1,6 +1,6 @@
 CONTROLLER_GEN = bin/controller-gen
 
-.PHONY: build test lint generate bench
+.PHONY: build test lint generate bench dist push
 
 build: ## Build bin/chandler
 	go build -o bin/chandler ./cmd/chandler
@@ -21,6 +21,12 @@ generate: $(CONTROLLER_GEN) ## Regenerate deep-copy functions and CRDs from api/
 
 bench: ## Run the benchmarks against a sandbox; BENCH=regexp chooses among them
 	go test -timeout 2h -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./test/bench/...
+
+dist: ## Build release archives, the chart and an OCI image into dist/; PLATFORMS=linux/amd64 narrows it
+	go run ./internal/dist $(if $(PLATFORMS),-platforms $(PLATFORMS))
+
+push: ## Push the image that dist built to IMAGE=registry/name:tag
+	go run ./internal/dist -push '$(IMAGE)'
 
 $(CONTROLLER_GEN): tools/go.mod tools/go.sum
 	go build -C tools -o ../$@ sigs.k8s.io/controller-tools/cmd/controller-gen

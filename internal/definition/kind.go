@@ -87,8 +87,15 @@ func (s *Settings) Revision() string {
 	spec := s.Definition.Spec
 	sum := sha256.New()
 	// These types always encode.
-	_ = json.NewEncoder(sum).Encode([]any{s.Definition.UID, spec.Application, spec.Release.Prefix, s.FixedPaths, s.UnrecordedVersion})
+	_ = json.NewEncoder(sum).Encode([]any{s.Definition.UID, spec.Application, spec.Release.Prefix, s.description(), s.FixedPaths, s.UnrecordedVersion})
 	return hex.EncodeToString(sum.Sum(nil)[:6])
+}
+
+func (s *Settings) description() string {
+	if dashboard := s.Definition.Spec.Dashboard; dashboard != nil {
+		return dashboard.Description
+	}
+	return ""
 }
 
 // RevisionsHeader, in the server's discovery of a version, lists the revisions of the kinds that it serves there.

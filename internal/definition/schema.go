@@ -96,7 +96,7 @@ func (k *Kind) objectSchema(spec schema) *schema {
 	if rule := def.Application.NameRule; rule != nil {
 		name.XValidations = apiextensionsv1.ValidationRules{{Rule: rule.Rule, Message: rule.Message}}
 	}
-	root := &schema{Type: "object", Properties: map[string]schema{
+	root := &schema{Type: "object", Description: k.description(), Properties: map[string]schema{
 		"apiVersion": {Type: "string"},
 		"kind":       {Type: "string"},
 		"metadata":   {Type: "object", Properties: map[string]schema{"name": name}},
@@ -104,9 +104,6 @@ func (k *Kind) objectSchema(spec schema) *schema {
 		"spec":       spec,
 		"status":     statusSchema(),
 	}}
-	if def.Dashboard != nil {
-		root.Description = def.Dashboard.Description
-	}
 	if len(spec.Required) > 0 {
 		root.Required = []string{"spec"}
 	}
