@@ -58,6 +58,7 @@ func Seed(ctx context.Context, config *rest.Config, storeURL string) error {
 	if err := s.Push(ctx, records); err != nil {
 		return fmt.Errorf("writing past usage: %w", err)
 	}
+	time.Sleep(store.Visible) // an earlier look would be remembered, and hide the records for longer
 	return retry(ctx, func() error {
 		if held, err := s.Holds(ctx, records); held || err != nil {
 			return err

@@ -15,11 +15,7 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/store"
 )
 
-const (
-	shipEvery = 2 * time.Second
-	// hidden is how long VictoriaMetrics may keep a new series from a query that it has seen before.
-	hidden = 15 * time.Second
-)
+const shipEvery = 2 * time.Second
 
 var errDropped = errors.New("the store took records and does not return them; sending them again")
 
@@ -88,11 +84,11 @@ func step(ctx context.Context, s *store.Store, records []chandlerv1.UsageRecord,
 		err := s.Push(ctx, records)
 		return delivery{records: len(records), pushed: time.Now()}, err
 	}
-	if d.safe {
+	if d.safe || time.Since(d.pushed) < store.Visible {
 		return d, nil
 	}
 	settings, err := s.Settings(ctx)
-	if err != nil || !d.seen.IsZero() && time.Since(d.seen) < max(hidden, 2*settings.Flush+5*time.Second) {
+	if err != nil || !d.seen.IsZero() && time.Since(d.seen) < max(store.Hidden, 2*settings.Flush+5*time.Second) {
 		return d, err
 	}
 	held, err := s.Holds(ctx, records)
@@ -103,7 +99,7 @@ func step(ctx context.Context, s *store.Store, records []chandlerv1.UsageRecord,
 		d.seen = time.Now()
 	case held:
 		d.safe = true
-	case time.Since(d.pushed) > hidden:
+	case time.Since(d.pushed) > store.Visible+store.Hidden:
 		return delivery{}, errDropped
 	}
 	return d, nil

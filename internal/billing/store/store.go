@@ -22,6 +22,13 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/usage"
 )
 
+const (
+	// Visible is how long a pushed sample usually takes to become readable.
+	Visible = 3 * time.Second
+	// Hidden is how long a new series may stay out of the answer to a query that was asked before.
+	Hidden = 15 * time.Second
+)
+
 // ErrRetention is a store's refusal of a query that reaches outside its retention.
 var ErrRetention = errors.New("the store refuses queries outside its retention")
 

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -161,4 +164,26 @@ func Get(url string) (string, error) {
 		err = fmt.Errorf("%s: %.300s", response.Status, body)
 	}
 	return string(body), err
+}
+
+// Metric returns the value of a series on a page of metrics, or zero if it is not there.
+func Metric(page, series string) float64 {
+	_, rest, _ := strings.Cut(page, "\n"+series+" ")
+	text, _, _ := strings.Cut(rest, "\n")
+	value, _ := strconv.ParseFloat(text, 64)
+	return value
+}
+
+// PeakMiB returns the most memory that a component has had resident since it started.
+func PeakMiB(t testing.TB, env *testenv.Env, component string) float64 {
+	t.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", env.PID(t, component)))
+	if err != nil { // only Linux keeps the peak
+		return float64(env.RSS(t, component)) / (1 << 20)
+	}
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kib float64
+	_, err = fmt.Sscan(rest, &kib)
+	Must(t, err)
+	return kib / 1024
 }
