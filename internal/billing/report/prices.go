@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 )
+
+const priceDecimals = 12
 
 // Prices is a price list that is ready for use.
 type Prices struct {
@@ -26,8 +29,8 @@ type price struct {
 
 // unitPrice is shared by the prices of one amount, so that pointers can be compared. nil is no price.
 type unitPrice struct {
-	decimal.Decimal
-	text string
+	scaled *big.Int // times 10^priceDecimals
+	text   string
 }
 
 // narrowness ranks kind above type, and type above class.
@@ -53,8 +56,11 @@ func NewPrices(list chandlerv1.PriceListSpec) (*Prices, error) {
 		if err != nil {
 			return nil, fmt.Errorf("spec.prices[%d].price: %w", i, err)
 		}
+		if amount.IsNegative() || amount.Exponent() < -priceDecimals {
+			return nil, fmt.Errorf("spec.prices[%d].price: must not be negative, nor have more than %d decimals", i, priceDecimals)
+		}
 		text := amount.String()
-		amounts[text] = cmp.Or(amounts[text], &unitPrice{amount, text})
+		amounts[text] = cmp.Or(amounts[text], &unitPrice{amount.Shift(priceDecimals).BigInt(), text})
 		prices.byType[p.ResourceType] = append(prices.byType[p.ResourceType], price{p, from.Unix(), amounts[text]})
 	}
 	for _, some := range prices.byType {

@@ -1,9 +1,11 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
@@ -74,14 +76,21 @@ func classify(resource string) (resourceType, *big.Int) {
 }
 
 // formatNanos writes a number of billionths as a decimal.
-func formatNanos(n *big.Int) string {
-	digits := n.String()
-	if short := usage.Decimals + 1 - len(digits); short > 0 {
-		digits = "0000000000"[:short] + digits
+func formatNanos(n *big.Int) string { return formatScaled(n, usage.Decimals) }
+
+// formatScaled writes n with a point before its last digits.
+func formatScaled(n *big.Int, decimals int) string {
+	var buffer [96]byte
+	digits := append(buffer[:0], "0000000000000000000000"[:decimals]...)
+	if n.IsUint64() {
+		digits = strconv.AppendUint(digits, n.Uint64(), 10)
+	} else {
+		digits = n.Append(digits, 10)
 	}
-	point := len(digits) - usage.Decimals
-	if fraction := strings.TrimRight(digits[point:], "0"); fraction != "" {
-		return digits[:point] + "." + fraction
+	point := len(digits) - decimals
+	whole, fraction := digits[min(decimals, point-1):point], bytes.TrimRight(digits[point:], "0")
+	if len(fraction) == 0 {
+		return string(whole)
 	}
-	return digits[:point]
+	return string(whole) + "." + string(fraction)
 }

@@ -170,9 +170,11 @@ func decode(r io.Reader, visit func(*series) error) error {
 	lines.Buffer(make([]byte, 64<<10), 16<<20)
 	var line series
 	for lines.Scan() {
-		line = series{Values: line.Values[:0], Timestamps: line.Timestamps[:0]}
-		if err := json.Unmarshal(lines.Bytes(), &line); err != nil {
-			return fmt.Errorf("the export broke off: %w", errors.Join(lines.Err(), err))
+		if !line.scan(lines.Bytes()) {
+			line = series{}
+			if err := json.Unmarshal(lines.Bytes(), &line); err != nil {
+				return fmt.Errorf("the export broke off: %w", errors.Join(lines.Err(), err))
+			}
 		}
 		if err := visit(&line); err != nil {
 			return err

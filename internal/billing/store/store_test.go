@@ -106,8 +106,15 @@ func TestABrokenExportIsAnError(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	f.Add(storedLine)
+	f.Add(strings.TrimSpace(storedLine))
+	f.Add(`{"metric":{"kind":"a\"},\"values\":[1],"},"values":[01],"timestamps":[1]}`)
 	f.Fuzz(func(t *testing.T, export string) {
+		var fast, slow series
+		if fast.scan([]byte(export)) {
+			if err := json.Unmarshal([]byte(export), &slow); err != nil || !cmp.Equal(fast, slow) {
+				t.Errorf("scanned as %+v, decoded as %+v: %v", fast, slow, err)
+			}
+		}
 		records, _ := decodeAll(strings.NewReader(export))
 		for _, r := range records {
 			if r.From < r.Start || r.From >= r.End {
