@@ -2,7 +2,6 @@ package workloads
 
 import (
 	"cmp"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -138,7 +137,7 @@ func (t *Tracker) evaluate(e *entry, at int64) {
 	t.changed(e)
 }
 
-// chooseRole stays with the same monitor for as long as it can, and else takes the oldest.
+// chooseRole takes the first monitor, unless the present one is as narrow.
 func (e *entry) chooseRole() *role {
 	if len(e.monitors) == 0 {
 		if e.source == nil || !e.ns.tenant {
@@ -147,8 +146,10 @@ func (e *entry) chooseRole() *role {
 		return &role{kind: cozyv1.KindUnmonitored, typ: e.source.kind.short, release: e.source.release}
 	}
 	m := e.monitors[0]
-	if e.role != nil {
-		m = e.monitors[max(0, slices.IndexFunc(e.monitors, func(m *monitor) bool { return m.key.Name == e.role.monitor }))]
+	for _, other := range e.monitors {
+		if e.role != nil && other.key.Name == e.role.monitor && len(other.spec.Selector) == len(m.spec.Selector) {
+			m = other
+		}
 	}
 	r := &role{monitor: m.key.Name, kind: m.spec.Kind, typ: m.spec.Type, release: cmp.Or(m.release, e.source.release)}
 	if !e.ns.tenant {

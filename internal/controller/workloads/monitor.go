@@ -86,7 +86,7 @@ func (index monitorIndex) remove(m *monitor) {
 	}
 }
 
-// selecting returns the monitors that select these labels, oldest first.
+// selecting returns the monitors that select these labels: the narrowest first, and then the oldest.
 func (index monitorIndex) selecting(labels map[string]string) []*monitor {
 	var found []*monitor
 	consider := func(l label) {
@@ -101,7 +101,7 @@ func (index monitorIndex) selecting(labels map[string]string) []*monitor {
 		consider(label{key, value})
 	}
 	slices.SortFunc(found, func(a, b *monitor) int {
-		return cmp.Or(cmp.Compare(a.created, b.created), cmp.Compare(a.key.Name, b.key.Name))
+		return cmp.Or(cmp.Compare(len(b.spec.Selector), len(a.spec.Selector)), cmp.Compare(a.created, b.created), cmp.Compare(a.key.Name, b.key.Name))
 	})
 	return found
 }

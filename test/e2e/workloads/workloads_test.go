@@ -172,6 +172,12 @@ func TestTwoMonitorsShareOneWorkload(t *testing.T) {
 	}
 	metered.Must(t, env.Client.Delete(t.Context(), older))
 	metered.Workload(t, env, ns, "pod-db", func(w *cozyv1.Workload) bool { return w.Status.Kind == "a" && w.UID == before.UID })
+
+	narrow := metered.Monitor(ns, "narrow")
+	narrow.Spec.Selector["role"] = "sentinel"
+	metered.Create(t, env, narrow)
+	metered.Patch(t, env, metered.Pod(ns, "db", "1"), `{"metadata": {"labels": {"role": "sentinel"}}}`)
+	expect(t, ns, "pod-db narrow/primary true")
 }
 
 func TestWorkloadsAreRepaired(t *testing.T) {
