@@ -32,6 +32,8 @@ type plan struct {
 	closed  int // how many of the records are the entry's closed ones
 	verb    verb
 	object  *cozyv1.Workload
+	// displaced is true while a deleted Workload of the same name is in the way.
+	displaced bool
 	// soFar is the open segment up to the floor. It stands in for a Workload that cannot be created.
 	soFar []chandlerv1.UsageRecord
 	floor int64
@@ -55,6 +57,8 @@ func (t *Tracker) plan(e *entry) plan {
 		p.object = stored.DeepCopy()
 		if p.object.Status.Segment = nil; controllerutil.RemoveFinalizer(p.object, cozyv1.UsageFinalizer) || stored.Status.Segment != nil {
 			p.verb = update
+		} else {
+			p.displaced, p.records = e.open != nil, p.records[:p.closed]
 		}
 	default:
 		p.object = stored.DeepCopy()
@@ -121,7 +125,10 @@ func (t *Tracker) syncWorkload(ctx context.Context, key types.NamespacedName) er
 		t.locked(func() { e.closed = slices.Delete(e.closed, 0, p.closed) })
 	}
 	err := t.write(ctx, e, p)
-	if p.verb == create && err != nil && !apierrors.IsAlreadyExists(err) {
+	if p.displaced {
+		err = apierrors.NewAlreadyExists(cozyv1.GroupVersion.WithResource("workloads").GroupResource(), e.name)
+	}
+	if p.displaced || p.verb == create && err != nil && !apierrors.IsAlreadyExists(err) {
 		t.meterWithoutWorkload(ctx, e, p)
 	}
 	return err
@@ -145,8 +152,8 @@ func (t *Tracker) write(ctx context.Context, e *entry, p plan) error {
 	return err
 }
 
-// meterWithoutWorkload keeps the watermark moving when a quota, a webhook or the deletion of its
-// namespace refuses a Workload. Each further try records the segment a little further.
+// meterWithoutWorkload keeps the watermark moving when a quota, a webhook, a foreign finalizer or the
+// deletion of its namespace keeps a Workload from being created. Each further try records the segment a little further.
 func (t *Tracker) meterWithoutWorkload(ctx context.Context, e *entry, p plan) {
 	var since int64
 	t.locked(func() { since = t.unsettled[e] })
@@ -154,7 +161,7 @@ func (t *Tracker) meterWithoutWorkload(ctx context.Context, e *entry, p plan) {
 		return
 	}
 	t.locked(func() {
-		if e.stored == nil {
+		if e.storedSegment() == nil {
 			t.unsettled[e] = p.floor
 		}
 	})

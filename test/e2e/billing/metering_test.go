@@ -95,6 +95,11 @@ func TestNoTrickDodgesABill(t *testing.T) {
 		"editing the Workload": func(t *testing.T, pod *corev1.Pod) {
 			metered.Patch(t, env, metered.Workload(t, env, pod.Namespace, "pod-db", nil), `{"status": {"segment": null}}`)
 		},
+		"a foreign finalizer on the Workload": func(t *testing.T, pod *corev1.Pod) {
+			w := metered.Workload(t, env, pod.Namespace, "pod-db", nil)
+			metered.Patch(t, env, w, `{"metadata": {"finalizers": ["chandler.io/usage", "example.com/keep"]}}`)
+			metered.Must(t, env.Client.Delete(t.Context(), w))
+		},
 		"a quota of no Workloads": func(t *testing.T, pod *corev1.Pod) {
 			env.Apply(t, pod.Namespace, `{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {count/workloads.cozystack.io: "0"}}}`)
 			testenv.Eventually(t, func() error {
