@@ -13,6 +13,12 @@ groups:
     labels: {severity: critical}
     annotations:
       summary: The usage outbox is half full. Once it is full, deleted Workloads and their namespaces stay.
+  - alert: ChandlerUsageStoreUnhealthy
+    expr: min by (store) (chandler_metering_store_healthy) == 0
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: A usage store is down or has lost records. The UsageLedger says which.
   - alert: ChandlerWatermarkLagging
     expr: min(chandler_metering_watermark_lag_seconds) > 300
     for: 5m

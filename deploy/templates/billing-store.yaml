@@ -4,7 +4,7 @@ apiVersion: v1
 kind: Secret
 metadata:
   name: chandler-usage-stores
-  namespace: {{ $.Release.Namespace }}
+  namespace: {{ $.Release.Namespace | quote }}
 data:
   {{ include "chandler.billing.file" $ }}: {{ b64enc . }}
 {{- end }}
@@ -18,7 +18,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: chandler-usage
-  namespace: {{ $.Release.Namespace }}
+  namespace: {{ $.Release.Namespace | quote }}
   labels: {{- include "chandler.labels" "usage-store" | nindent 4 }}
 spec:
   clusterIP: None
@@ -32,7 +32,7 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   name: chandler-usage
-  namespace: {{ $.Release.Namespace }}
+  namespace: {{ $.Release.Namespace | quote }}
   labels: {{- include "chandler.labels" "usage-store" | nindent 4 }}
 spec:
   serviceName: chandler-usage
@@ -90,7 +90,7 @@ apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
   name: chandler-usage
-  namespace: {{ $.Release.Namespace }}
+  namespace: {{ $.Release.Namespace | quote }}
 spec:
   podSelector:
     matchLabels: {{- include "chandler.labels" "usage-store" | nindent 6 }}

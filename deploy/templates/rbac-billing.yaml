@@ -65,7 +65,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: chandler-controller-billing
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ .Release.Namespace | quote }}
 rules:
 - apiGroups: [chandler.io]
   resources: [usagebatches]
@@ -78,7 +78,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: chandler-server-billing
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ .Release.Namespace | quote }}
 rules:
 - apiGroups: [chandler.io]
   resources: [usagebatches]
@@ -94,7 +94,7 @@ kind: {{ $kind }}Binding
 metadata:
   name: chandler-{{ $process }}-billing
   {{- if eq $kind "Role" }}
-  namespace: {{ $.Release.Namespace }}
+  namespace: {{ $.Release.Namespace | quote }}
   {{- end }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -103,6 +103,6 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: chandler-{{ $process }}
-  namespace: {{ $.Release.Namespace }}
+  namespace: {{ $.Release.Namespace | quote }}
 {{- end }}
 {{- end }}

@@ -117,6 +117,22 @@ type LedgerStatus struct {
 	// every segment that was open at completeThrough.
 	// +optional
 	WorkloadsVersion string `json:"workloadsVersion,omitempty"`
+	// Stores is how the controller last found each store.
+	// +optional
+	// +listType=atomic
+	Stores []StoreStatus `json:"stores,omitempty"`
+}
+
+// StoreStatus is the health of one store.
+type StoreStatus struct {
+	// Name is the host and path that the store is read at.
+	Name string `json:"name"`
+	// Error is empty when the store can answer for today.
+	// +optional
+	Error string `json:"error,omitempty"`
+	// RetentionDays is zero when it is unknown.
+	// +optional
+	RetentionDays int32 `json:"retentionDays,omitempty"`
 }
 
 // UsageLedgerList is a list of UsageLedgers.

@@ -66,6 +66,27 @@ spec:
                 description: MeteringSince is when metering began.
                 format: date-time
                 type: string
+              stores:
+                description: Stores is how the controller last found each store.
+                items:
+                  description: StoreStatus is the health of one store.
+                  properties:
+                    error:
+                      description: Error is empty when the store can answer for today.
+                      type: string
+                    name:
+                      description: Name is the host and path that the store is read
+                        at.
+                      type: string
+                    retentionDays:
+                      description: RetentionDays is zero when it is unknown.
+                      format: int32
+                      type: integer
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               workloadsVersion:
                 description: |-
                   WorkloadsVersion is the resourceVersion that a cache of Workloads must have reached to hold

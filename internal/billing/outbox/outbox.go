@@ -73,11 +73,17 @@ func (o *Outbox) MarkFrom(midnight int64) { o.marked.Store(midnight) }
 // MarkedThrough returns the midnight up to which markers have been written.
 func (o *Outbox) MarkedThrough() int64 { return o.marked.Load() }
 
+// Marking tells whether a marker may still be on its way to a store.
+func (o *Outbox) Marking() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return !o.loaded || slices.ContainsFunc(o.batches, func(b *batch) bool {
+		return slices.ContainsFunc(b.object.Records, func(r chandlerv1.UsageRecord) bool { return r.Subject == chandlerv1.SubjectDay })
+	})
+}
+
 // Size returns the number of records that are waiting.
 func (o *Outbox) Size() int { return int(o.size.Load()) }
-
-// Limit returns the size at which Append fails.
-func (o *Outbox) Limit() int { return o.limit }
 
 // Age returns how long the oldest record has waited.
 func (o *Outbox) Age() time.Duration {

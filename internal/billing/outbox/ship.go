@@ -31,16 +31,15 @@ type delivery struct {
 	safe    bool
 }
 
-// Ship delivers batches and removes those that are safe in every store, until ctx ends. It tells
-// report how each round with a store went.
-func (o *Outbox) Ship(ctx context.Context, report func(*store.Store, error)) {
+// Ship delivers batches and removes those that are safe in every store, until ctx ends.
+func (o *Outbox) Ship(ctx context.Context) {
 	var all sync.WaitGroup
 	for _, s := range o.stores {
 		all.Go(func() {
 			var logged time.Time
 			wait.UntilWithContext(ctx, func(ctx context.Context) {
 				err := errors.Join(o.shipTo(ctx, s), o.trim(ctx))
-				if report(s, err); err != nil && ctx.Err() == nil && time.Since(logged) > time.Minute {
+				if err != nil && ctx.Err() == nil && time.Since(logged) > time.Minute {
 					logged = time.Now()
 					klog.FromContext(ctx).Error(err, "Usage records are waiting in the outbox", "store", s.String(), "records", o.Size())
 				}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,14 +53,19 @@ func (o Options) Open() ([]*Store, error) {
 		}
 		stores = append(stores, s)
 	}
-	if o.ConfigFile == "" {
-		return stores, nil
+	if o.ConfigFile != "" {
+		more, err := openFile(o.ConfigFile)
+		if err != nil {
+			return nil, err
+		}
+		stores = append(stores, more...)
 	}
-	more, err := openFile(o.ConfigFile)
-	if err != nil {
-		return nil, err
+	for i, s := range stores {
+		if slices.ContainsFunc(stores[:i], func(earlier *Store) bool { return earlier.String() == s.String() }) {
+			return nil, fmt.Errorf("usage store %s is given twice", s)
+		}
 	}
-	return append(stores, more...), nil
+	return stores, nil
 }
 
 func openFile(path string) ([]*Store, error) {

@@ -149,6 +149,12 @@ func TestConfigErrorsNameTheField(t *testing.T) {
 	}
 }
 
+func TestAStoreMayNotBeGivenTwice(t *testing.T) {
+	if _, err := (Options{URLs: []string{"http://a:8428", "http://a:8428/"}}).Open(); err == nil || !strings.Contains(err.Error(), "a:8428 is given twice") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRetention(t *testing.T) {
 	now := time.Date(2026, 12, 25, 10, 0, 0, 0, time.UTC)
 	for text, want := range map[string]string{"1": "2026-11-25", "1M": "2026-11-25", "2w": "2026-12-12", "36h": "2026-12-24", "1y": "2025-12-26", "100y": "1970-01-01"} {

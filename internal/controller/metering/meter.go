@@ -4,6 +4,7 @@ package metering
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -59,6 +60,7 @@ type Meter struct {
 	gaps      []chandlerv1.UsageRecord
 	archived  int64
 	published atomic.Int64
+	health    atomic.Pointer[[]chandlerv1.StoreStatus]
 }
 
 // New returns a Meter, which adds its metrics to registry when it starts.
@@ -99,8 +101,7 @@ func (m *Meter) start(ctx context.Context) error {
 	m.confirmed, m.archived = status.CompleteThrough.Unix(), status.ArchivedThrough.Unix()
 	m.published.Store(m.confirmed)
 	m.outbox.MarkFrom(status.MarkedThrough.Unix())
-	reportStore, err := m.registerMetrics()
-	if err != nil {
+	if err := m.registerMetrics(); err != nil {
 		return err
 	}
 	if err := m.tracker.Start(ctx, m.confirmed, m.archived); err != nil {
@@ -110,7 +111,8 @@ func (m *Meter) start(ctx context.Context) error {
 	if !first || m.resumed.Unix() > m.confirmed+1 {
 		m.gaps = append(m.gaps, usage.Gap(billingv1.GapControllerDown, m.confirmed, max(m.resumed.Unix(), m.confirmed)+1))
 	}
-	go m.outbox.Ship(ctx, reportStore)
+	go m.outbox.Ship(ctx)
+	go wait.UntilWithContext(ctx, m.checkStores, checkEvery)
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if err := m.advance(ctx); err != nil && ctx.Err() == nil {
 			klog.FromContext(ctx).Error(err, "Cannot advance the usage watermark")
@@ -183,6 +185,9 @@ func (m *Meter) publish(ctx context.Context, complete int64, workloadsVersion st
 	ledger.Status.CompleteThrough, ledger.Status.WorkloadsVersion = metav1.Unix(complete, 0), workloadsVersion
 	ledger.Status.ArchivedThrough = metav1.Unix(m.archived, 0)
 	ledger.Status.MarkedThrough = metav1.Unix(m.outbox.MarkedThrough(), 0)
+	if health := m.health.Load(); health != nil {
+		ledger.Status.Stores = slices.Clone(*health)
+	}
 	err := m.client.Update(ctx, ledger)
 	if err == nil {
 		m.ledger = ledger

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -97,6 +98,9 @@ func TestChurnThroughCrashesAndAnOutage(t *testing.T) {
 	expectError(t, err, apierrors.IsServiceUnavailable, "it has lost the records of")
 	env.Start(t, firstStore)
 	expectUnchanged(t, "from the first store", whole, issued)
+	metered.Ledger(t, env, func(s chandlerv1.LedgerStatus) bool {
+		return len(s.Stores) == 2 && s.Stores[0].RetentionDays == 3650 && strings.Contains(s.Stores[1].Error, "lost")
+	})
 	if _, gone := final(t, doomed, start); len(gone.Consumers) != 2 {
 		t.Errorf("the deleted namespace has the consumers %+v, want its pod and its claim", gone.Consumers)
 	}
