@@ -21,12 +21,14 @@ const (
 	// maxOwnerDepth is the longest chain of owners that counts.
 	maxOwnerDepth = 8
 	// maxOwnerLookups bounds the requests that one pass over an application makes.
-	maxOwnerLookups = 200
+	maxOwnerLookups = 1000
 )
 
 // ownership decides which objects belong to one release. It serves one pass, and reads each owner once.
 type ownership struct {
-	reader  client.Reader
+	// applications is the cache of applications' releases, and reader is the API server.
+	applications, reader client.Reader
+
 	release *helmv2.HelmRelease
 	lookups int
 	known   map[metav1.OwnerReference]bool
@@ -75,6 +77,10 @@ func (o *ownership) ownsOwner(ctx context.Context, ref metav1.OwnerReference, de
 	if owned, ok := o.known[ref]; ok {
 		return owned, nil
 	}
+	// A broad selector matches the objects of every other application, and those cost no request.
+	if ref.Kind == helmv2.HelmReleaseKind && o.applications.Get(ctx, o.key(ref), &helmv2.HelmRelease{}, client.UnsafeDisableDeepCopy) == nil {
+		return false, nil
+	}
 	if o.lookups++; o.lookups > maxOwnerLookups {
 		return false, fmt.Errorf("the selected objects have more than %d owners; narrow the definition's selectors", maxOwnerLookups)
 	}
@@ -92,11 +98,15 @@ func (o *ownership) ownsOwner(ctx context.Context, ref metav1.OwnerReference, de
 	return owned, err
 }
 
+func (o *ownership) key(ref metav1.OwnerReference) client.ObjectKey {
+	return client.ObjectKey{Namespace: o.release.Namespace, Name: ref.Name}
+}
+
 // read returns an owner, or nil where the chain ends: the owner is gone, may not be read, is outside the
 // namespace, or is another application.
 func (o *ownership) read(ctx context.Context, ref metav1.OwnerReference) (metav1.Object, error) {
 	owner := metadataOf(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
-	err := o.reader.Get(ctx, client.ObjectKey{Namespace: o.release.Namespace, Name: ref.Name}, owner)
+	err := o.reader.Get(ctx, o.key(ref), owner)
 	switch {
 	case apierrors.IsForbidden(err):
 		log.FromContext(ctx).Info("An object stays unexposed because its owner cannot be read; "+

@@ -78,6 +78,26 @@ func TestPostgresVolumes(t *testing.T) {
 	waitWorkloads(t, namespace, map[string]string{})
 }
 
+func TestRefusedGrowthHarmsNothing(t *testing.T) {
+	t.Parallel()
+	namespace := env.Namespace(t)
+	env.Apply(t, namespace, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {requests.storage: 15Gi}}}")
+	app := apps.Order(t, env, "Postgres", namespace, "db", "{replicas: 1}").WaitReady(t)
+	app.Edit(t, "{size: 20Gi}").WaitCondition(t, appsv1.ConditionReady, metav1.ConditionFalse, "exceeded quota")
+	app.WaitCondition(t, appsv1.ConditionWorkloadsReady, metav1.ConditionTrue, "")
+	setValues(t, app, `{"size":"10Gi"}`)
+	app.WaitReady(t)
+}
+
+// setValues merges JSON into the values of an application's release, past the kind's schema.
+func setValues(t *testing.T, app apps.App, values string) {
+	t.Helper()
+	hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: app.Namespace, Name: app.Release()}}
+	if err := env.Client.Patch(t.Context(), hr, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"values":`+values+`}}`))); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestRedisVolumes(t *testing.T) {
 	t.Parallel()
 	namespace := restrictedNamespace(t)
@@ -143,10 +163,6 @@ func TestSchemasRefuseBadEdits(t *testing.T) {
 	}
 
 	// The chart checks names again, for values that reach the release some other way.
-	hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: postgres.Release()}}
-	patch := `{"spec":{"values":{"users":[{"name":"a b"}]}}}`
-	if err := env.Client.Patch(t.Context(), hr, client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
-		t.Fatal(err)
-	}
+	setValues(t, postgres, `{"users":[{"name":"a b"}]}`)
 	postgres.WaitCondition(t, appsv1.ConditionReady, metav1.ConditionFalse, `users: the name "a b" is not allowed`)
 }

@@ -92,6 +92,38 @@ func TestExposureFollowsOwnership(t *testing.T) {
 	testenv.Eventually(t, func() error { return forbidden(get("rendered")) })
 }
 
+func TestChainThroughAnOperatorsKind(t *testing.T) {
+	t.Parallel()
+	env.Apply(t, "", `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: engines.operator.example.com}
+spec:
+  group: operator.example.com
+  scope: Namespaced
+  names: {kind: Engine, plural: engines}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]`)
+	allow := func(role string) {
+		env.Apply(t, "", fmt.Sprintf("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: engines-%[1]s, "+
+			"labels: {chandler.io/aggregate-to-%[1]s: 'true'}}, rules: [{apiGroups: [operator.example.com], resources: [engines], verbs: ['*']}]}", role))
+	}
+	allow("installer")
+	defineKind(t, "Operated", "secrets: {include: [{}]}")
+	namespace := env.Namespace(t)
+	const engine = "{apiVersion: operator.example.com/v1, kind: Engine, metadata: {name: e}}"
+	app := apps.Order(t, env, "Operated", namespace, "a", objects(engine)).WaitReady(t)
+	env.Apply(t, namespace, secret("name: generated, "+ownedBy(t, namespace, engine)))
+
+	// An owner that cannot be read hides its own dependents and nothing else.
+	app.Edit(t, objects(engine, secret("name: rendered")))
+	waitResources(t, app, "Secret/rendered")
+	allow("owners")
+	controller := env.ClientFor(t, env.As(controllerAccount))
+	testenv.Eventually(t, func() error { return controller.Get(t.Context(), key(namespace, "e"), object(t, namespace, engine)) })
+	app.Edit(t, objects(engine))
+	waitResources(t, app, "Secret/generated")
+}
+
 func TestSomeoneElsesSecretIsNeitherTakenNorExposed(t *testing.T) {
 	t.Parallel()
 	defineKind(t, "Taker", "secrets: {include: [{resourceNames: [theirs, own]}]}")

@@ -17,6 +17,8 @@ import (
 	"github.com/chandler-io/chandler/internal/testenv/apps"
 )
 
+const controllerAccount = "system:serviceaccount:chandler-system:chandler-controller"
+
 func asInstaller(t *testing.T, namespace string) client.Client {
 	return env.ClientFor(t, env.As("system:serviceaccount:"+namespace+":"+cozyv1.InstallerServiceAccount))
 }
@@ -98,6 +100,19 @@ func TestInstallerGainsNothing(t *testing.T) {
 				t.Errorf("%s %s: got %v, want Forbidden with %q", c.verb, c.manifest, err, c.want)
 			}
 		}
+	}
+}
+
+func TestControllerGrantsOnlyWhatItHolds(t *testing.T) {
+	t.Parallel()
+	namespace := env.Namespace(t)
+	controller := client.NewDryRunClient(env.ClientFor(t, env.As(controllerAccount)))
+	must(t, controller.Create(t.Context(), object(t, namespace, binding("RoleBinding", "x", "chandler-admin", "someone"))))
+	must(t, forbidden(controller.Create(t.Context(), object(t, namespace, binding("RoleBinding", "x", "cluster-admin", "someone")))))
+	must(t, forbidden(controller.Create(t.Context(), object(t, "", binding("ClusterRoleBinding", "x", "chandler-admin", "someone")))))
+	for _, name := range []string{"chandler-kinds-write", "chandler-installer-base"} {
+		role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		must(t, forbidden(controller.Patch(t.Context(), role, mergePatch(t, "rules: [{apiGroups: [''], resources: [pods/exec], verbs: [create]}]"))))
 	}
 }
 

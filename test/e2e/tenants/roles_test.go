@@ -128,7 +128,9 @@ func actions(t *testing.T, namespace string) []action {
 func TestRoleTable(t *testing.T) {
 	t.Parallel()
 	root := cozyv1.RootTenant
-	acme, globex := newTenant(t, root, "acme", ""), newTenant(t, root, "globex", "")
+	env.Kubectl(t, "apply", "-f", "examples/tenant.yaml")
+	apps.App{Env: env, Kind: "Tenant", Namespace: root, Name: "acme"}.WaitReady(t)
+	acme, globex := "tenant-acme", newTenant(t, root, "globex", "")
 	dev := newTenant(t, acme, "dev", "")
 	reach := map[string][]string{root: {root, acme, globex, dev}, acme: {acme, dev}, globex: {globex}, dev: {dev}, "tenant-none": nil}
 
@@ -139,6 +141,8 @@ func TestRoleTable(t *testing.T) {
 	for _, db := range databases {
 		waitResources(t, db.WaitReady(t), postgresResources...)
 	}
+
+	env.Kubectl(t, "apply", "--dry-run=server", "-f", "examples/redis.yaml", "-n", acme, "--as", "someone", "--as-group", acme+"-admin")
 
 	for tenant, reachable := range reach {
 		for level, role := range roleNames {
