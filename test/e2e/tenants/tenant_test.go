@@ -129,7 +129,8 @@ func TestDeletingATenantRemovesAllBelowIt(t *testing.T) {
 	child := newTenant(t, top, "child", "")
 	grandchild := newTenant(t, child, "last", "")
 	kept := apps.Order(t, env, "Postgres", top, "db", "{replicas: 1, keepVolume: true}")
-	apps.Order(t, env, "Postgres", grandchild, "db", "{replicas: 1}").WaitReady(t)
+	defineKind(t, "Leaver", "")
+	apps.Order(t, env, "Leaver", grandchild, "a", objects(secret("name: s"))).WaitReady(t)
 	kept.WaitReady(t)
 
 	apps.App{Env: env, Kind: "Tenant", Namespace: cozyv1.RootTenant, Name: "leaving"}.Delete(t)

@@ -28,7 +28,7 @@ spec:
       enableServiceLinks: false
       # As process 1, the server would take the exit of any stray process for the crash of a backend.
       shareProcessNamespace: true
-      terminationGracePeriodSeconds: 120
+      terminationGracePeriodSeconds: 60
       securityContext:
         runAsNonRoot: true
         runAsUser: 999
@@ -85,7 +85,7 @@ spec:
           timeoutSeconds: 5
         lifecycle:
           preStop:
-            exec: {command: [pg_ctl, stop, --mode=fast, --timeout=110]}
+            exec: {command: [pg_ctl, stop, --mode=fast, --timeout=55]}
         volumeMounts:
         - {name: data, mountPath: /var/lib/postgresql/data}
         - {name: config, mountPath: /etc/chart}
