@@ -1,0 +1,93 @@
+package form
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/chandler-io/chandler/internal/values"
+)
+
+// Change is one difference between two documents. An absent value is the empty text.
+type Change struct{ Path, Before, After string }
+
+// absent stands for a key that a tree does not have, which differs from null.
+type absent struct{}
+
+func lookup(tree values.Tree, key string) any {
+	if value, ok := tree[key]; ok {
+		return value
+	}
+	return absent{}
+}
+
+func keysOf(trees ...values.Tree) []string {
+	var keys []string
+	for _, tree := range trees {
+		keys = slices.AppendSeq(keys, maps.Keys(tree))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// Changes lists what differs between two documents, by path.
+func Changes(before, after values.Tree) []Change { return compare(nil, "", before, after) }
+
+func compare(changes []Change, path string, before, after any) []Change {
+	if reflect.DeepEqual(before, after) {
+		return changes
+	}
+	oldTree, wasTree := before.(values.Tree)
+	newTree, isTree := after.(values.Tree)
+	oldList, _ := before.([]any)
+	newList, _ := after.([]any)
+	switch {
+	case (wasTree || before == absent{}) && (isTree || after == absent{}) && len(oldTree)+len(newTree) > 0:
+		for _, key := range keysOf(oldTree, newTree) {
+			changes = compare(changes, strings.TrimPrefix(path+"."+key, "."), lookup(oldTree, key), lookup(newTree, key))
+		}
+	case len(oldList) > 0 && len(oldList) == len(newList):
+		for i := range oldList {
+			changes = compare(changes, path+"["+strconv.Itoa(i)+"]", oldList[i], newList[i])
+		}
+	default:
+		if change := (Change{path, shown(before), shown(after)}); change.Before != change.After {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+func shown(value any) string {
+	if value == (absent{}) {
+		return ""
+	}
+	return strings.TrimSuffix(ToYAML(value), "\n")
+}
+
+// Rebase makes in theirs the changes that lead from original to mine. Where both changed a value, mine wins.
+func Rebase(original, mine, theirs values.Tree) values.Tree {
+	merged := values.Tree{}
+	for _, key := range keysOf(mine, theirs) {
+		was, my, their := lookup(original, key), lookup(mine, key), lookup(theirs, key)
+		wasTree, _ := was.(values.Tree)
+		myTree, mineIsTree := my.(values.Tree)
+		theirTree, theirsIsTree := their.(values.Tree)
+		value := my
+		switch {
+		case reflect.DeepEqual(was, my):
+			value = their
+		case reflect.DeepEqual(was, their):
+		case (mineIsTree || my == absent{}) && (theirsIsTree || their == absent{}):
+			if below := Rebase(wasTree, myTree, theirTree); len(below) > 0 {
+				value = below
+			}
+		}
+		if value != (absent{}) {
+			merged[key] = value
+		}
+	}
+	return merged
+}
