@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chandler-io/chandler/internal/console"
+)
+
+func init() { commands = append(commands, newConsoleCommand) }
+
+func newConsoleCommand() *cobra.Command {
+	var opts console.Options
+	cmd := &cobra.Command{
+		Use:   "console",
+		Short: "Serve the web console",
+		Example: `  # For yourself, with your kubeconfig. It prints a link that signs you in.
+  chandler console
+
+  # For everyone, as Chandler's chart runs it. Each user brings a bearer token.
+  chandler console --auth token --listen :8080`,
+		Args: cobra.NoArgs,
+	}
+	kube, flags := kubeFlags(cmd), cmd.Flags()
+	groupFlag(cmd, &opts.Group)
+	flags.StringVar(&opts.Auth, "auth", console.AuthLink, "link, to act as the kubeconfig's user, or token, to act as each user's bearer token")
+	flags.StringVar(&opts.Listen, "listen", "127.0.0.1:0", "address to listen on; port 0 takes a free one")
+	flags.StringVar(&opts.URLFile, "url-file", "", "write the sign-in link to this file instead of printing it")
+	flags.StringVar(&opts.SessionKeyFile, "session-key-file", "", "file with at least 32 random bytes, so that token sessions work across replicas and restarts")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := kube.ToRESTConfig()
+		if err != nil {
+			return err
+		}
+		if opts.Namespace, _, err = kube.ToRawKubeConfigLoader().Namespace(); err != nil {
+			return err
+		}
+		return console.Run(cmd.Context(), cfg, opts, func(address string) { fmt.Fprintln(cmd.OutOrStdout(), "Console:", address) })
+	}
+	return cmd
+}

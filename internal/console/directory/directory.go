@@ -1,0 +1,154 @@
+// Package directory knows which kinds and namespaces exist. It is the only part of the console that
+// reads with the console's own account, and it reads nothing else.
+package directory
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+)
+
+// Namespace is a place where applications may be.
+type Namespace struct {
+	Name   string
+	Tenant bool
+	// Ancestors are the tenants above it, the root first.
+	Ancestors []string
+}
+
+// Directory follows the cluster's definitions and namespaces.
+type Directory struct {
+	// A store is nil if the account may not list its resource.
+	definitions, namespaces cache.Store
+	published               *published
+}
+
+// entry is all that is kept of an object.
+type entry struct {
+	metav1.ObjectMeta
+	kind      *Kind
+	namespace Namespace
+}
+
+// Start returns once the directory is filled, and keeps it current until ctx ends. If lenient, it makes
+// do with an account that may not list definitions or namespaces, such as a tenant's own.
+func Start(ctx context.Context, config *rest.Config, group string, lenient bool) (*Directory, error) {
+	client, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	d := &Directory{}
+	d.definitions, err = follow(ctx, client, cozyv1.GroupVersion.WithResource("applicationdefinitions"), func(u *unstructured.Unstructured, e *entry) {
+		var def cozyv1.ApplicationDefinition
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &def); err != nil {
+			klog.ErrorS(err, "Leaving out a definition that cannot be read", "name", u.GetName())
+			return
+		}
+		e.kind = fromDefinition(&def, group)
+	})
+	if lenient && apierrors.IsForbidden(err) {
+		d.published = &published{group: group}
+		d.published.client, err = discovery.NewDiscoveryClientForConfig(config)
+	}
+	if apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("is Chandler installed in this cluster? %w", err)
+	} else if err != nil {
+		return nil, err
+	}
+	d.namespaces, err = follow(ctx, client, schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}, func(u *unstructured.Unstructured, e *entry) {
+		name, labels := u.GetName(), u.GetLabels()
+		e.namespace = Namespace{Name: name, Tenant: cozyv1.IsTenant(name, labels), Ancestors: cozyv1.Ancestors(name, labels)}
+	})
+	if err != nil && (!lenient || !apierrors.IsForbidden(err)) {
+		return nil, err
+	}
+	return d, nil
+}
+
+func follow(ctx context.Context, client dynamic.Interface, resource schema.GroupVersionResource, keep func(*unstructured.Unstructured, *entry)) (cache.Store, error) {
+	objects := client.Resource(resource)
+	// An informer would retry a refusal for ever.
+	if _, err := objects.List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
+		return nil, fmt.Errorf("listing %s: %w", resource.Resource, err)
+	}
+	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: &cache.ListWatch{
+			ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return objects.List(ctx, o) },
+			WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) { return objects.Watch(ctx, o) },
+		},
+		ObjectType: &unstructured.Unstructured{},
+		Handler:    cache.ResourceEventHandlerFuncs{},
+		Transform: func(object any) (any, error) {
+			u, ok := object.(*unstructured.Unstructured)
+			if !ok {
+				return object, nil
+			}
+			e := &entry{ObjectMeta: metav1.ObjectMeta{Name: u.GetName(), ResourceVersion: u.GetResourceVersion()}}
+			keep(u, e)
+			return e, nil
+		},
+	})
+	go informer.RunWithContext(ctx)
+	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
+		return nil, ctx.Err()
+	}
+	return store, nil
+}
+
+// Kinds returns the application kinds in the catalog's order. The caller may change the slice.
+func (d *Directory) Kinds(ctx context.Context) ([]*Kind, error) {
+	if d.definitions == nil {
+		return d.published.get(ctx)
+	}
+	var kinds []*Kind
+	for _, object := range d.definitions.List() {
+		if kind := object.(*entry).kind; kind != nil {
+			kinds = append(kinds, kind)
+		}
+	}
+	sortKinds(kinds)
+	return kinds, nil
+}
+
+// Namespaces returns every namespace: tenants first, each followed by those below it. Known is false
+// if the account may not list them.
+func (d *Directory) Namespaces() (all []Namespace, known bool) {
+	if d.namespaces == nil {
+		return nil, false
+	}
+	for _, object := range d.namespaces.List() {
+		all = append(all, object.(*entry).namespace)
+	}
+	place := func(n Namespace) []string {
+		if n.Tenant {
+			return slices.Concat([]string{""}, n.Ancestors, []string{n.Name})
+		}
+		return []string{n.Name}
+	}
+	slices.SortFunc(all, func(a, b Namespace) int { return slices.CompareFunc(place(a), place(b), cmp.Compare) })
+	return all, true
+}
+
+// Lacks tells whether a namespace is known not to exist.
+func (d *Directory) Lacks(namespace string) bool {
+	if d.namespaces == nil {
+		return false
+	}
+	_, exists, _ := d.namespaces.GetByKey(namespace) // this store never fails
+	return !exists
+}
