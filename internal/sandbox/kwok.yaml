@@ -17,6 +17,7 @@ spec:
       daemonEndpoints: {kubeletEndpoint: {Port: {{ NodePort }}}}
       nodeInfo: {kubeletVersion: simulated, operatingSystem: linux, architecture: amd64}
 ---
+# The API server allows a resize only where a container's status has resources, even empty ones.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: pod-run}
@@ -42,6 +43,7 @@ spec:
       {{ range .spec.initContainers }}
       - name: {{ .name | Quote }}
         image: {{ .image | Quote }}
+        resources: {}
         ready: true
         {{ if .restartPolicy }}
         started: true
@@ -52,7 +54,7 @@ spec:
       {{ end }}
       containerStatuses:
       {{ range .spec.containers }}
-      - {name: {{ .name | Quote }}, image: {{ .image | Quote }}, ready: true, started: true, state: {running: {startedAt: {{ $now }}}}}
+      - {name: {{ .name | Quote }}, image: {{ .image | Quote }}, resources: {}, ready: true, started: true, state: {running: {startedAt: {{ $now }}}}}
       {{ end }}
 ---
 # The pods of Jobs and of Helm's hooks succeed at once.

@@ -70,7 +70,7 @@ func TestAPodRunsOnceItIsNoLongerHeld(t *testing.T) {
 	ns := env.Namespace(t)
 	podOf := func(hold bool) string {
 		return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: p, annotations: {sandbox.chandler.io/hold: "%t"}}, spec: {
-  initContainers: [{name: init, image: i}, {name: sidecar, image: s, restartPolicy: Always}], containers: [{name: main, image: m}]}}`, hold)
+  initContainers: [{name: init, image: i}, {name: sidecar, image: s, restartPolicy: Always}], containers: [{name: main, image: m, resources: {requests: {cpu: 1}}}]}}`, hold)
 	}
 	env.Apply(t, ns, podOf(true))
 	pod := &corev1.Pod{}
@@ -89,6 +89,7 @@ func TestAPodRunsOnceItIsNoLongerHeld(t *testing.T) {
 	if inits := pod.Status.InitContainerStatuses; len(inits) != 2 || inits[0].State.Terminated == nil || inits[1].State.Running == nil {
 		t.Errorf("want the init container done and the sidecar running, got %+v", inits)
 	}
+	env.Kubectl(t, "patch", "-n", ns, "pod/p", "--subresource=resize", "-p", `{"spec": {"containers": [{"name": "main", "resources": {"requests": {"cpu": 2}}}]}}`)
 	must(t, env.Client.Delete(t.Context(), pod))
 	awaitGone(t, pod)
 }
