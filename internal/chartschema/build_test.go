@@ -52,7 +52,7 @@ func TestValuesAlone(t *testing.T) {
 			notes:  []string{"open: a:", "open: d:"}},
 		{name: "numbers and quantities", values: `{cpu: 1, memory: 1Gi, surge: 25%, flag: "true", port: 80, targetPort: http}`,
 			accept: []string{`{cpu: 500m, memory: 1024, surge: 1, flag: true, port: http, targetPort: 80}`, `{cpu: 0.5}`},
-			refuse: []string{`{port: true}`}},
+			refuse: []string{`{port: true}`, `{memory: {}}`}},
 		{name: "plain types are kept", values: `{replicaCount: 1, enabled: true, level: info, password: "", image: {tag: "1.2"}, args: [a]}`,
 			refuse: []string{`{replicaCount: many}`, `{enabled: "yes"}`, `{level: {}}`, `{password: [1]}`, `{image: x}`, `{image: {tag: 1.10}}`, `{args: a}`}},
 		{name: "null deletes a default", values: `{replicaCount: 1, image: {tag: v1}, args: [a]}`,
@@ -94,6 +94,8 @@ func TestChartSchemas(t *testing.T) {
 			accept: []string{`{mode: safe, v: 2, w: b}`, `{mode: null}`}, refuse: []string{`{mode: slow}`, `{v: 3}`, `{w: c}`}},
 		{name: "bounds", schema: `{properties: {a: {type: integer, exclusiveMinimum: -0.5, maximum: 2.5}, b: {type: string, minLength: 2}, c: {type: array, maxItems: 1}}}`,
 			accept: []string{`{a: 0, b: ab, c: [1]}`, `{a: 2}`}, refuse: []string{`{a: -1}`, `{a: 3}`, `{b: a}`, `{c: [1, 2]}`}},
+		{name: "what is loosened on the way out", schema: `{properties: {a: {type: number, exclusiveMaximum: 1.5}, b: {additionalProperties: false, properties: {c: {}}}}}`,
+			accept: []string{`{a: 1, b: text}`}, refuse: []string{`{a: 1.6}`}, notes: []string{"a: a bound with a fraction", "b: without a type"}},
 		{name: "references", schema: `{$defs: {port: {type: integer, maximum: 9}}, properties: {a: {$ref: "#/$defs/port", minimum: 1}, b: {allOf: [{$ref: "#/$defs/port"}]}}}`,
 			accept: []string{`{a: 1, b: 0}`}, refuse: []string{`{a: 0}`, `{b: 10}`}},
 		{name: "old drafts ignore what stands beside a reference", schema: `{` + draft7 + `definitions: {p: {type: integer}}, properties: {a: {$ref: "#/definitions/p", minimum: 1}}}`,
@@ -158,8 +160,8 @@ func TestRemoteReferencesAreFetchedOnRequest(t *testing.T) {
 }
 
 func TestSchemaThatIsNotJSON(t *testing.T) {
-	_, err := Build(Chart{Name: "app", Schema: []byte(`{"type": `)}, Options{})
-	if err == nil || !strings.Contains(err.Error(), "values.schema.json of chart app") {
+	_, err := Build(Chart{Name: "app", Schema: []byte("{\n\"type\": \"object\",\n}")}, Options{})
+	if err == nil || !strings.Contains(err.Error(), "values.schema.json of chart app: not JSON: line 3") {
 		t.Errorf("got %v", err)
 	}
 }

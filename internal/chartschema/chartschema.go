@@ -62,7 +62,7 @@ func Build(chart Chart, opts Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	comments := map[string]string{}
+	comments := map[string]string{"": "The values of chart " + chart.Name + "."}
 	collectComments(chart, nil, comments)
 	overlay{comments}.apply(root, nil, defaults(chart))
 	addMentions(root, chart, true)

@@ -2,6 +2,7 @@ package chartschema
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -121,6 +122,10 @@ func (l *refLoader) Load(address string) (any, error) {
 func (l *refLoader) parse(address string, text []byte) (any, error) {
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	if err != nil {
+		// Only a check of the whole text gives an offset from its start.
+		if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+			err = fmt.Errorf("line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax)
+		}
 		return nil, fmt.Errorf("not JSON: %w", err)
 	}
 	base, err := url.Parse(address)

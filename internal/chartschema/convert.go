@@ -184,6 +184,9 @@ func (s *shape) numberBound(limit *big.Rat, exclusive bool) bound {
 		s.widen("only Helm checks a bound this large")
 		return bound{}
 	}
+	if exclusive && !limit.IsInt() && s.types.has(tFraction) {
+		s.widen("a bound with a fraction is taken to include its own value")
+	}
 	return bound{set: true, value: value, exclusive: exclusive}
 }
 

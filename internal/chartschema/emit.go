@@ -176,6 +176,8 @@ func (e *emitter) emitRest(out *props, s *shape, at place) {
 		out.MaxProperties = new(int64(0))
 	case s.closed() && out.Type == "" && s.guard:
 		out.Type, out.XPreserveUnknownFields = "object", nil // a typeless value keeps every key
+	case s.closed() && out.Type == "":
+		e.note(Widened, at, "without a type of object, unknown keys cannot be refused")
 	case s.closed():
 	case s.rest == nil || s.rest.unconstrained() && len(s.rest.widenings) == 0:
 		out.XPreserveUnknownFields = new(true)

@@ -71,6 +71,8 @@ var (
 	countKey = regexp.MustCompile(`(?i)replica(s|count)$`)
 	portKey  = regexp.MustCompile(`^port$|[a-z0-9]Port$`)
 	textKey  = regexp.MustCompile(`(?i)(name|nameoverride|namespace|class|password|username|existingsecret|existingclaim|host|domain|url|path|repository|registry|tag|digest|message)$`)
+	// wholeAmount matches a size or a share, which a whole number can stand for, but no fraction.
+	wholeAmount = regexp.MustCompile(`^[0-9.]+([KMGTP]i?|%)$`)
 	// otherType matches text that stands for a number, a quantity or a boolean.
 	otherType = regexp.MustCompile(`^(?i:-?[0-9.]+([a-z]{0,2}|%)|true|false)$`)
 )
@@ -87,6 +89,9 @@ func guess(key string, v any) types {
 	}
 	switch v := v.(type) {
 	case string:
+		if wholeAmount.MatchString(v) {
+			return tInteger | tString
+		}
 		// Charts that pass text through tpl mostly take YAML in its place as well.
 		isTemplate := strings.Contains(v, "{{") || strings.Contains(v, "\n")
 		if !isTemplate && (textKey.MatchString(key) || v != "" && !otherType.MatchString(v)) {

@@ -2,7 +2,6 @@
 package define
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/validation"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/chartload"
@@ -38,13 +36,6 @@ type Options struct {
 	// FetchRefs allows the remote references of the chart's schema to be downloaded.
 	FetchRefs bool
 }
-
-// maxApplied is how large a definition may be as JSON. Client-side kubectl apply keeps a copy in an
-// annotation; the rest of that limit is left for edits and other annotations.
-const maxApplied = validation.TotalAnnotationSizeLimitB - 16<<10
-
-// maxIndented is the largest schema that is printed indented, for reading and editing.
-const maxIndented = maxApplied / 2
 
 // Chart prints the definition of a chart to out, after its Flux source if it needs one, and the report
 // to report. On an error it prints nothing.
@@ -134,41 +125,4 @@ func (d *draft) fill(ctx context.Context, offer chartschema.Options) error {
 	spec.Workloads, spec.Secrets, spec.Services, spec.Ingresses = proposal.Workloads, proposal.Secrets, proposal.Services, proposal.Ingresses
 	d.notes, offer.ObjectValues = append(d.notes, proposal.Notes...), proposal.ObjectValues
 	return d.setSchema(offer)
-}
-
-// unescapeHTML undoes the escapes that the schema's own JSON encoding insists on. An escaped backslash is
-// listed so that it is passed over whole.
-var unescapeHTML = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
-
-func (d *draft) setSchema(offer chartschema.Options) error {
-	rest, err := json.Marshal(d.def)
-	if err != nil {
-		return err
-	}
-	if offer.MaxSize = maxApplied - len(rest); offer.MaxSize <= 0 {
-		return fmt.Errorf("the fixed values and the chart's description pass the limit of %d KiB; release.valuesFrom takes larger values", maxApplied>>10)
-	}
-	parts, err := d.describeValues(d.chart, d.chart.Name())
-	if err != nil {
-		return err
-	}
-	result, err := chartschema.Build(parts, offer)
-	if err != nil {
-		return err
-	}
-	d.notes = append(d.notes, result.Notes...)
-	text, err := json.Marshal(result.Schema)
-	if err != nil {
-		return err
-	}
-	text = []byte(unescapeHTML.Replace(string(text)))
-	var indented bytes.Buffer
-	if err := json.Indent(&indented, append(text, '\n'), "", "  "); err != nil {
-		return err
-	}
-	if chartschema.QuotedSize(indented.Bytes()) <= min(maxIndented, offer.MaxSize) {
-		text = indented.Bytes()
-	}
-	d.def.Spec.Application.OpenAPISchema = string(text)
-	return nil
 }

@@ -86,6 +86,24 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestTextSurvivesPrinting(t *testing.T) {
+	const text = "a <b> & \\u003c \x7f\u0085\ufffe\u00a0\U0001F527 é\t{{ end }}"
+	quoted, err := json.Marshal(text)
+	must(t, err)
+	opts := folder(t, files{"values.schema.json": `{"properties": {"replicas": {"description": ` + string(quoted) + `}}}`})
+	opts.SetString = []string{"image.tag=yes\x7f\U0001F527", "sidecar.tag=010"}
+	p := run(t, opts)
+	if got := p.schema.Properties["replicas"].Description; !strings.HasPrefix(got, text) {
+		t.Errorf("got %q, want %q", got, text)
+	}
+	if got, want := string(p.def.Spec.Release.Values.Raw), "{\"image\":{\"tag\":\"yes\x7f\U0001F527\"},\"sidecar\":{\"tag\":\"010\"}}"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if !strings.Contains(p.text, "openAPISchema: |\n") || !strings.Contains(p.text, "a <b> &") {
+		t.Errorf("the schema is hard to read:\n%s", p.text)
+	}
+}
+
 func TestFixedValues(t *testing.T) {
 	opts := folder(t, files{"fixed.yaml": "\ufeffreplicas: 2\r\n---\r\nsidecar: {tag: v2}\r\n"})
 	opts.Fixed = Fixed{ValuesFiles: []string{filepath.Join(opts.Chart, "fixed.yaml")}, Set: []string{"replicas=3"}, SetString: []string{"image.tag=10"}}
@@ -205,6 +223,7 @@ func TestErrorsPrintNothing(t *testing.T) {
 		"cannot expose replica:":          {change: func(o *Options) { o.Expose = []string{"replica"} }},
 		"pass the limit of 240 KiB":       {change: func(o *Options) { o.Set = []string{"image.tag=" + strings.Repeat("x", 256<<10)} }},
 		"values must be a map":            {files{"list.yaml": "- a"}, func(o *Options) { o.ValuesFiles = []string{filepath.Join(o.Chart, "list.yaml")} }},
+		"empty.yaml: holds no values":     {files{"empty.yaml": ""}, func(o *Options) { o.ValuesFiles = []string{filepath.Join(o.Chart, "empty.yaml")} }},
 		"cannot load values.yaml":         {files: files{"values.yaml": "a: ["}},
 		"values.schema.json of chart web": {files: files{"values.schema.json": "{"}},
 		"is a library":                    {files: files{"Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0, type: library}"}},

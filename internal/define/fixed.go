@@ -21,6 +21,9 @@ func (f Fixed) values() (map[string]any, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(docs) == 0 { // what it was meant to fix would be offered to tenants
+			return nil, fmt.Errorf("%s: holds no values", path)
+		}
 		for _, doc := range docs {
 			var layer map[string]any
 			if doc.JSON[0] != '{' {

@@ -46,6 +46,9 @@ func (d *draft) describeValues(chart *helmchart.Chart, key string) (chartschema.
 func (d *draft) schemaOf(chart *helmchart.Chart) ([]byte, error) {
 	const yamlSchema = "values.schema.yaml"
 	if chart.Schema != nil {
+		if len(bytes.TrimSpace(chart.Schema)) == 0 {
+			d.warn("values.schema.json of chart %s is empty, and Helm may refuse the chart for it", chart.Name())
+		}
 		return manifest.Text("values.schema.json", bytes.NewReader(chart.Schema))
 	}
 	docs, err := manifest.Read(yamlSchema, bytes.NewReader(rawFile(chart, yamlSchema)))

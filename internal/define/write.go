@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"io"
 
+	"go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/yaml"
 )
 
-// write prints objects, without their status, as YAML documents: all of them, or none.
+// write prints objects, without their status, as YAML documents: all of them, or none. It does not go by way of
+// JSON text, which a YAML parser refuses for some characters.
 func write(out io.Writer, objects []any) error {
 	docs := make([][]byte, len(objects))
 	for i, object := range objects {

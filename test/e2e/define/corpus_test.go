@@ -73,6 +73,7 @@ func TestCorpus(t *testing.T) {
 			kind := kindFor(dir)
 			for name, spec := range map[string]map[string]any{"empty": {}, "own": ownValues(t, dir)} {
 				app := application(kind, namespace, name, spec).DeepCopy()
+				must(t, env.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(app.DeepCopy()), client.FieldOwner("test"), client.DryRunAll))
 				must(t, env.Client.Create(t.Context(), app, strict))
 				var release helmv2.HelmRelease
 				must(t, env.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: strings.ToLower(kind) + "-" + name}, &release))

@@ -1,0 +1,74 @@
+package define
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
+
+	"github.com/chandler-io/chandler/internal/chartschema"
+)
+
+// maxApplied is how large a definition may be as JSON. Client-side kubectl apply keeps a copy in an
+// annotation; the rest of that limit is left for edits and other annotations.
+const maxApplied = validation.TotalAnnotationSizeLimitB - 16<<10
+
+// maxIndented is the largest schema that is printed indented, for reading and editing.
+const maxIndented = maxApplied / 2
+
+func (d *draft) setSchema(offer chartschema.Options) error {
+	rest, err := json.Marshal(d.def)
+	if err != nil {
+		return err
+	}
+	if offer.MaxSize = maxApplied - len(rest); offer.MaxSize <= 0 {
+		return fmt.Errorf("the fixed values and the chart's description pass the limit of %d KiB; release.valuesFrom takes larger values", maxApplied>>10)
+	}
+	parts, err := d.describeValues(d.chart, d.chart.Name())
+	if err != nil {
+		return err
+	}
+	result, err := chartschema.Build(parts, offer)
+	if err != nil {
+		return err
+	}
+	d.notes = append(d.notes, result.Notes...)
+	d.def.Spec.Application.OpenAPISchema, err = schemaText(result.Schema, offer.MaxSize)
+	return err
+}
+
+// schemaText returns a schema as JSON, indented if there is room.
+func schemaText(schema apiextensionsv1.JSONSchemaProps, room int) (string, error) {
+	indented, err := json.MarshalIndent(schema, "", "  ")
+	if err != nil {
+		return "", err
+	}
+	if text := escapeUnusual(unescapeHTML.Replace(string(indented))) + "\n"; chartschema.QuotedSize([]byte(text)) <= min(maxIndented, room) {
+		return text, nil
+	}
+	compact, err := json.Marshal(schema)
+	return string(compact), err
+}
+
+// unescapeHTML undoes the escapes that the schema's own JSON encoding insists on. An escaped backslash is
+// listed so that it is passed over whole.
+var unescapeHTML = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
+// escapeUnusual gives JSON escapes to the characters, such as emoji, for which YAML would put a whole text in quotes.
+func escapeUnusual(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if r == '\n' || r <= 0xFFFF && unicode.IsPrint(r) {
+			escaped.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped.String()
+}
