@@ -77,6 +77,9 @@ func (c *converter) shortcut(schema *jsonschema.Schema) *shape {
 }
 
 func (c *converter) addCombinators(s *shape, schema *jsonschema.Schema) *shape {
+	if schema.Ref != nil && schema.DraftVersion < 2019 { // an if beside it is compiled, but never applied
+		return c.intersect(s, c.convert(schema.Ref))
+	}
 	for _, part := range append([]*jsonschema.Schema{schema.Ref}, schema.AllOf...) {
 		s = c.intersect(s, c.convert(part))
 	}

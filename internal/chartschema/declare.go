@@ -10,6 +10,9 @@ import (
 
 // declare returns the shape that the schemas of a chart and its subcharts give to its values.
 func (b *builder) declare(chart Chart, at Path) (*shape, error) {
+	if len(at) >= maxValuesDepth {
+		return nil, fmt.Errorf("subcharts nest deeper than the limit of %d levels", maxValuesDepth)
+	}
 	root, err := b.declareOwn(chart, at)
 	if err != nil {
 		return nil, err

@@ -45,6 +45,7 @@ func (o overlay) applyObject(s *shape, at Path, object map[string]any) {
 	for _, key := range sortedKeys(object) {
 		s.unrequire(key)
 		if isMap {
+			s.rest.hasPreset = true // so that null can delete the entry
 			continue
 		}
 		field := s.field(key)
