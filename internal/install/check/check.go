@@ -116,5 +116,6 @@ func (c Cluster) Examine(ctx context.Context) Findings {
 		probe{"the catalog", c.catalog},
 		probe{"definitions", c.definitions},
 		probe{"releases", c.releases},
+		probe{"usage stores", c.stores},
 	)...)
 }
