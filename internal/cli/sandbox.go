@@ -24,9 +24,6 @@ a restart; remove the directory to start afresh.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options.Out, options.Progress = cmd.OutOrStdout(), cmd.ErrOrStderr()
-			if _, _, err := cmd.Root().Find([]string{"console"}); err != nil {
-				options.Without = append(options.Without, "console")
-			}
 			return sandbox.Run(cmd.Context(), options)
 		},
 	}
