@@ -1,0 +1,160 @@
+package install
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/internal/testenv/need"
+)
+
+const image = "registry.example.com/chandler:v1"
+
+// snapshot returns the live form of each object that exists, without what differs between two creations of it.
+func snapshot(t *testing.T, env *testenv.Env, objects []*unstructured.Unstructured) map[string]map[string]any {
+	t.Helper()
+	all := map[string]map[string]any{}
+	for _, object := range objects {
+		live := &unstructured.Unstructured{}
+		live.SetGroupVersionKind(object.GroupVersionKind())
+		err := env.Client.Get(t.Context(), client.ObjectKeyFromObject(object), live)
+		if apierrors.IsNotFound(err) {
+			continue
+		}
+		must(t, err)
+		for _, path := range []string{"metadata uid", "metadata resourceVersion", "metadata creationTimestamp", "metadata managedFields",
+			"metadata generation", "metadata annotations deployment.kubernetes.io/revision", "status", "spec clusterIP", "spec clusterIPs",
+			"data key", "spec template metadata annotations chandler.io/session-key-digest"} {
+			unstructured.RemoveNestedField(live.Object, strings.Fields(path)...)
+		}
+		if _, aggregated := live.Object["aggregationRule"]; aggregated {
+			delete(live.Object, "rules")
+		}
+		all[live.GetKind()+"/"+live.GetName()] = live.Object
+	}
+	return all
+}
+
+// TestInstall takes a cluster that has only Flux through each way to install. Its pods are simulated.
+func TestInstall(t *testing.T) {
+	t.Parallel()
+	env := testenv.Start(t, testenv.Options{Flags: []string{"--bare"}, Without: []string{"victoria-metrics", "flux"}})
+	exported := env.Chandler(t, "install", "--export", "--image", image)
+	objects := objectsIn(t, exported)
+	var installed map[string]map[string]any
+	wantInstalled := func(t *testing.T) {
+		t.Helper()
+		if diff := cmp.Diff(installed, snapshot(t, env, objects)); diff != "" {
+			t.Errorf("the cluster differs from the first install (-first +now):\n%s", diff)
+		}
+	}
+	step := func(name string, f func(*testing.T)) {
+		if !t.Run(name, f) {
+			t.FailNow()
+		}
+	}
+
+	step("there is nothing at first", func(t *testing.T) {
+		awaitCheck(t, env, 1, "Chandler is not installed", "fix: run chandler install")
+		wantText(t, env.Chandler(t, "uninstall"), "not installed")
+	})
+	step("it works as a kubectl plugin", func(t *testing.T) {
+		wantText(t, env.Kubectl(t, "chandler", "version"), "chandler v")
+		wantText(t, env.Kubectl(t, "chandler", "check", "--help"), "kubectl chandler check [flags]")
+		wantText(t, env.KubectlCmd("chandler", "check").Run(t).Stdout, "Kubernetes v1.")
+	})
+	step("someone else's object is not taken over", func(t *testing.T) {
+		env.Apply(t, "", `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: chandler-server}}`)
+		wantText(t, env.ChandlerCmd("install", "--image", image).Fails(t), "chandler-server", "--take-ownership")
+		env.Kubectl(t, "delete", "clusterrole", "chandler-server")
+	})
+	step("two restricted pods of each process", func(t *testing.T) {
+		env.Kubectl(t, "label", "namespace", home, "pod-security.kubernetes.io/enforce=restricted")
+		env.Chandler(t, "install", "--image", image, "--timeout=2m")
+		for _, process := range []string{"server", "controller", "console"} {
+			wantHighlyAvailable(t, env, "chandler-"+process)
+		}
+		if installed = snapshot(t, env, objects); len(installed) != len(objects) {
+			t.Fatalf("%d of the %d exported objects are installed", len(installed), len(objects))
+		}
+	})
+	step("again changes nothing, and mends what is missing", func(t *testing.T) {
+		pods := env.Kubectl(t, "get", "pods", "-n", home, "-o", "name")
+		env.Kubectl(t, "delete", "-n", home, "service", "chandler-catalog")
+		env.Chandler(t, "install")
+		wantInstalled(t)
+		if now := env.Kubectl(t, "get", "pods", "-n", home, "-o", "name"); now != pods {
+			t.Errorf("the pods were\n%sand are\n%s", pods, now)
+		}
+	})
+	step("an upgrade keeps earlier values and removes what is no longer wanted", func(t *testing.T) {
+		env.Chandler(t, "install", "--set", "console.replicas=0,billing.dedicated.enabled=true")
+		images := env.Kubectl(t, "get", "deployments,statefulsets", "-n", home, "-o", "jsonpath={..containers[*].image}")
+		if !strings.HasPrefix(images, image+" "+image+" victoriametrics/") {
+			t.Errorf("images: %s", images)
+		}
+		wantText(t, env.ChandlerCmd("install", "-n", "elsewhere").Fails(t), "belongs to namespace "+home)
+		wantText(t, env.ChandlerCmd("uninstall", "-n", "elsewhere").Fails(t), "belongs to namespace "+home)
+	})
+	step("uninstall leaves only what is marked to stay", func(t *testing.T) {
+		env.Chandler(t, "uninstall")
+		left := snapshot(t, env, objects)
+		for name, object := range installed {
+			policy, _, _ := unstructured.NestedString(object, "metadata", "annotations", "helm.sh/resource-policy")
+			if _, stays := left[name]; stays != (policy == "keep" || name == "Namespace/"+home) {
+				t.Errorf("%s has policy %q, and stays: %t", name, policy, stays)
+			}
+		}
+		if got := env.Kubectl(t, "get", "statefulsets,secrets", "-n", home, "-o", "name"); got != "" {
+			t.Errorf("left behind:\n%s", got)
+		}
+		wantText(t, env.Kubectl(t, "get", "pvc", "-n", home), "data-chandler-usage-0")
+	})
+	step("exported manifests give the same", func(t *testing.T) {
+		env.KubectlCmd("apply", "--server-side", "--force-conflicts", "-f", "-").Stdin(exported).OK(t)
+		wantInstalled(t)
+		env.Chandler(t, "uninstall")
+	})
+	step("helm gives the same, and the two can take turns", func(t *testing.T) {
+		helm := need.Program(t, "helm")
+		env.Command(helm, "install", "chandler", "./deploy", "-n", home, "--force-conflicts", "--set", "image="+image).OK(t)
+		wantInstalled(t)
+		env.Chandler(t, "install", "--set", "server.replicas=3", "--wait=false")
+		env.Command(helm, "upgrade", "chandler", "./deploy", "-n", home, "--set", "image="+image).OK(t)
+		wantInstalled(t)
+	})
+	step("Flux too old or missing", func(t *testing.T) {
+		const crd = "crd/helmreleases.helm.toolkit.fluxcd.io"
+		env.Kubectl(t, "patch", crd, "--type=json", "-p",
+			`[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/install/properties/strategy"}]`)
+		awaitCheck(t, env, 1, "Flux is too old", "fix: upgrade Flux")
+		env.Kubectl(t, "delete", crd)
+		awaitCheck(t, env, 1, "Flux is missing", "fix: install Flux")
+		wantText(t, env.ChandlerCmd("install").Fails(t), "nothing was installed")
+		env.Chandler(t, "uninstall")
+	})
+}
+
+func wantHighlyAvailable(t *testing.T, env *testenv.Env, name string) {
+	t.Helper()
+	key, deployment := client.ObjectKey{Namespace: home, Name: name}, &appsv1.Deployment{}
+	must(t, env.Client.Get(t.Context(), key, deployment))
+	pod := deployment.Spec.Template.Spec
+	c := pod.Containers[0]
+	if deployment.Status.AvailableReplicas != 2 || pod.ServiceAccountName != name || c.Image != image ||
+		c.ReadinessProbe == nil || c.LivenessProbe == nil || c.Resources.Requests.Memory().IsZero() || !*c.SecurityContext.ReadOnlyRootFilesystem {
+		t.Errorf("%s: %+v", name, deployment)
+	}
+	testenv.Eventually(t, func() error {
+		budget := &policyv1.PodDisruptionBudget{}
+		must(t, env.Client.Get(t.Context(), key, budget))
+		return lacking(budget.Status.String(), "DisruptionsAllowed:1,", "ExpectedPods:2,")
+	})
+}
