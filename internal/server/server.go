@@ -10,11 +10,7 @@ import (
 
 	extensionsapiserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	extensionsopenapi "k8s.io/apiextensions-apiserver/pkg/generated/openapi"
-	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/admission/initializer"
-	"k8s.io/apiserver/pkg/admission/plugin/resourcequota"
 	"k8s.io/apiserver/pkg/endpoints/openapi"
-	"k8s.io/apiserver/pkg/quota/v1/generic"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/server/options"
 	"k8s.io/client-go/informers"
@@ -83,13 +79,6 @@ func newConfig(host *rest.Config, opts Options, certificate *servingCertificate)
 	// Requests have been through the host's priority and fairness already.
 	o.Features.EnablePriorityAndFairness = false
 
-	// A count quota is enforced by whichever server has the resource.
-	resourcequota.Register(o.Admission.Plugins)
-	o.Admission.RecommendedPluginOrder = append(o.Admission.RecommendedPluginOrder, resourcequota.PluginName)
-	o.ExtraAdmissionInitializers = func(*genericapiserver.RecommendedConfig) ([]admission.PluginInitializer, error) {
-		return []admission.PluginInitializer{countQuotas{}}, nil
-	}
-
 	cfg := genericapiserver.NewRecommendedConfig(extensionsapiserver.Codecs)
 	// The library's own client for admission would hold quota updates to five a second.
 	core, err := kubernetes.NewForConfig(host)
@@ -97,6 +86,9 @@ func newConfig(host *rest.Config, opts Options, certificate *servingCertificate)
 		return nil, err
 	}
 	cfg.ClientConfig, cfg.SharedInformerFactory = host, informers.NewSharedInformerFactory(core, 0)
+	if err := configureAdmission(o, core.Discovery()); err != nil {
+		return nil, err
+	}
 	run := options.NewServerRunOptions()
 	run.ShutdownDelayDuration, run.ShutdownWatchTerminationGracePeriod = opts.ShutdownDelay, time.Second
 	run.MaxRequestsInFlight, run.MaxMutatingRequestsInFlight = 1000, 1000
@@ -113,12 +105,4 @@ func newConfig(host *rest.Config, opts Options, certificate *servingCertificate)
 	cfg.OpenAPIConfig = genericapiserver.DefaultOpenAPIConfig(extensionsopenapi.GetOpenAPIDefinitions, namer)
 	cfg.OpenAPIV3Config = genericapiserver.DefaultOpenAPIV3Config(extensionsopenapi.GetOpenAPIDefinitions, namer)
 	return cfg, nil
-}
-
-type countQuotas struct{}
-
-func (countQuotas) Initialize(plugin admission.Interface) {
-	if quota, ok := plugin.(initializer.WantsQuotaConfiguration); ok {
-		quota.SetQuotaConfiguration(generic.NewConfiguration(nil, nil))
-	}
 }
