@@ -78,10 +78,8 @@ func (k *Kind) buildCRD() (errs field.ErrorList) {
 }
 
 func (k *Kind) crdVersion(v cozyv1.Version, spec schema) apiextensionsv1.CustomResourceDefinitionVersion {
-	if v.Storage {
-		for _, path := range k.FixedPaths {
-			releaseFixedPath(&spec, path)
-		}
+	for _, path := range k.fixedPathsIn(v.Name) {
+		releaseFixedPath(&spec, path)
 	}
 	subresources := &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}}
 	if v.Scale != nil {

@@ -2,6 +2,7 @@ package definition
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -94,6 +95,10 @@ func TestPublishedSchema(t *testing.T) {
 		"nested empty":       {"{type: object, properties: {l: {type: array, items: {type: object}}}}", "{}", "{type: object, properties: {l: {type: array, items: " + open + "}}}"},
 		"anything goes":      {"{type: object, additionalProperties: true}", "{}", open},
 		"incomplete default": {incomplete, "{}", incomplete},
+		"fixed value's parent": {
+			"{type: object, required: [o], properties: {o: {type: object, properties: {a: {type: integer}}}}}", "{o: {a: 2}}",
+			"{type: object, properties: {o: {type: object, properties: {a: {type: integer}}}}}",
+		},
 		"fixed value": {
 			"{type: object, properties: {o: {type: object, default: {a: 1, b: 1}, required: [a], properties: {a: {type: integer, default: 1}, b: {type: integer}}}}}", "{o: {a: 2}}",
 			"{type: object, properties: {o: {type: object, default: {b: 1}, properties: {a: {type: integer}, b: {type: integer}}}}}",
@@ -109,6 +114,23 @@ func TestPublishedSchema(t *testing.T) {
 		if diff := cmp.Diff(string(toJSON(t, c.want)), string(toJSON(t, string(got)))); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
+	}
+}
+
+func TestFixedValueIsDefaultedInNoVersion(t *testing.T) {
+	version := func(name, field string) string {
+		return fmt.Sprintf("{name: %s, served: true, storage: %t, schema: {properties: {%s: {type: integer, default: 1}}}}", name, name == "v3", field)
+	}
+	def := patched(t, application(fmt.Sprintf(
+		"versions: [%s, %s, %s], conversion: {rules: [{from: v1, to: v2, move: [{from: spec.old, to: spec.new}]}, {from: v2, to: v3}]}",
+		version("v1", "old"), version("v2", "new"), version("v3", "new"))))
+	def.Spec.Release.Values = patched(t, "{spec: {release: {values: {new: 2}}}}").Spec.Release.Values
+	kind, errs := Compile(def, Platform{})
+	if len(errs) > 0 {
+		t.Fatal(errs)
+	}
+	if published, _ := json.Marshal(kind.CRD); strings.Contains(string(published), `"default"`) {
+		t.Errorf("a default is left: %s", published)
 	}
 }
 

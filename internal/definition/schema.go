@@ -3,14 +3,11 @@ package definition
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 	kjson "sigs.k8s.io/json"
-
-	"github.com/chandler-io/chandler/internal/values"
 )
 
 // Limits on the schema of one version.
@@ -65,24 +62,6 @@ func openEmptyObjects(s *schema, depth int) bool {
 		return false
 	}
 	return extra == nil || extra.Schema == nil || openEmptyObjects(extra.Schema, depth-1)
-}
-
-// releaseFixedPath stops the schema from defaulting or requiring a value that no application may set.
-func releaseFixedPath(s *schema, path values.Path) {
-	if tree, err := values.Parse(s.Default); err == nil && tree != nil {
-		values.Remove(tree, path)
-		s.Default = values.Encode(tree)
-	}
-	property, declared := s.Properties[path[0]]
-	if len(path) == 1 {
-		s.Required = slices.DeleteFunc(s.Required, func(name string) bool { return name == path[0] })
-		property.Default = nil
-	} else if declared {
-		releaseFixedPath(&property, path[1:])
-	}
-	if declared {
-		s.Properties[path[0]] = property
-	}
 }
 
 // objectSchema wraps the schema of spec in the fields that every application has.

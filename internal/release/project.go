@@ -2,7 +2,6 @@ package release
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"strings"
 
@@ -21,11 +20,10 @@ const reservedPrefix = "_"
 
 // Project returns the application that a HelmRelease stores, in the version that it records and not yet
 // pruned or defaulted. It is a function of its arguments alone.
-func Project(hr *helmv2.HelmRelease, settings *definition.Settings) (*appsv1.Application, error) {
-	applied, _ := readApplied(hr)
-	spec, err := shownValues(hr.Spec.Values, applied.Fixed)
+func Project(hr *helmv2.HelmRelease, settings *definition.Settings) *appsv1.Application {
+	applied, err := readApplied(hr)
 	if err != nil {
-		return nil, fmt.Errorf("the values of HelmRelease %s: %w", hr.Name, err)
+		applied.Fixed = settings.FixedPaths
 	}
 	app := &appsv1.Application{
 		TypeMeta: metav1.TypeMeta{
@@ -34,20 +32,21 @@ func Project(hr *helmv2.HelmRelease, settings *definition.Settings) (*appsv1.App
 		},
 		ObjectMeta: readMetadata(hr),
 		AppVersion: applied.AppVersion,
-		Spec:       spec,
+		Spec:       shownValues(hr.Spec.Values, applied.Fixed),
 	}
 	app.Status = projectStatus(hr, app.Generation-hr.Generation)
-	return app, nil
+	return app
 }
 
-// shownValues hides the values that are the platform's.
-func shownValues(stored *apiextensionsv1.JSON, fixed []values.Path) (*apiextensionsv1.JSON, error) {
+// shownValues hides the values that are the platform's. Values that are no object show as none, so that
+// one such release does not fail every list.
+func shownValues(stored *apiextensionsv1.JSON, fixed []values.Path) *apiextensionsv1.JSON {
 	if stored == nil || len(fixed) == 0 && stored.Raw[0] == '{' && !bytes.Contains(stored.Raw, []byte(`"`+reservedPrefix)) {
-		return stored, nil
+		return stored
 	}
-	tree, err := values.Parse(stored)
+	tree, _ := values.Parse(stored)
 	hide(tree, fixed)
-	return values.Encode(tree), err
+	return values.Encode(tree)
 }
 
 func hide(tree values.Tree, fixed []values.Path) {

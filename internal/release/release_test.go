@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
@@ -62,15 +63,6 @@ func write(t testing.TB, hr *helmv2.HelmRelease, kind *definition.Kind, edit Edi
 	return next
 }
 
-func project(t testing.TB, hr *helmv2.HelmRelease, kind *definition.Kind) *appsv1.Application {
-	t.Helper()
-	app, err := Project(hr, &kind.Settings)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return app
-}
-
 // formatOne is a release as the first format stores it. Every later release of Chandler must read it so.
 const formatOne = `
 metadata:
@@ -114,7 +106,7 @@ status:
   conditions: [{type: Ready, status: "True", observedGeneration: 4}, {type: WorkloadsReady, status: "True"}]
   resources: [{kind: Secret, name: s}]
 `)
-	if diff := cmp.Diff(want, project(t, parse[helmv2.HelmRelease](t, formatOne), compile(t, nil))); diff != "" {
+	if diff := cmp.Diff(want, Project(parse[helmv2.HelmRelease](t, formatOne), &compile(t, nil).Settings)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -125,8 +117,10 @@ func TestUnreadableAnnotationsAreNeverOverwritten(t *testing.T) {
 		for _, text := range []string{"{", `{"format":2}`, `{"format":1,"gzip":"AAAA"}`} {
 			hr := parse[helmv2.HelmRelease](t, formatOne)
 			hr.Annotations[key] = text
-			project(t, hr, kind)
-			if _, err := Write(hr, kind, Edit{Version: "v2"}); err == nil || !strings.Contains(err.Error(), key) {
+			if spec := string(Project(hr, &kind.Settings).Spec.Raw); spec != `{"size":1}` {
+				t.Errorf("%s=%s: the spec is %s", key, text, spec)
+			}
+			if _, err := Write(hr, kind, Edit{Version: "v2", KeepValues: true}); err == nil || !strings.Contains(err.Error(), key) {
 				t.Errorf("%s=%s: %v", key, text, err)
 			}
 		}
@@ -155,7 +149,7 @@ func TestEditsRoundTrip(t *testing.T) {
 		for range 5 {
 			edit := randomEdit(random)
 			next := write(t, hr, kind, edit)
-			app := project(t, next, kind)
+			app := Project(next, &kind.Settings)
 			spec, _ := values.Parse(app.Spec)
 			got := Edit{AppVersion: app.AppVersion, Spec: spec, Metadata: metav1.ObjectMeta{Annotations: app.Annotations, Finalizers: app.Finalizers}}
 			if diff := cmp.Diff(edit, got, cmpopts.EquateEmpty()); diff != "" {
@@ -232,10 +226,27 @@ func FuzzProject(f *testing.F) {
 		for _, key := range []string{MetadataAnnotation, SettingsAnnotation, ReportAnnotation} {
 			hr := sample.DeepCopy()
 			hr.Annotations[key] = text
-			if app := project(t, hr, kind); app.Name != "a" || app.UID != UID(hr.UID) {
+			if app := Project(hr, &kind.Settings); app.Name != "a" || app.UID != UID(hr.UID) {
 				t.Errorf("%s changes the application's identity: %+v", key, app.ObjectMeta)
 			}
 			_, _ = Write(hr, kind, Edit{Version: "v2"}) // may refuse, and must not panic
 		}
 	})
+}
+
+func TestHiddenValuesFollowTheirDefaultedItems(t *testing.T) {
+	kind := compile(t, func(def *cozyv1.ApplicationDefinition) {
+		def.Spec.Release.Values, def.Spec.Application.Versions[0].Schema = nil, parse[apiextensionsv1.JSON](t,
+			"{properties: {hosts: {type: array, items: {type: object, properties: {host: {type: string}, port: {type: integer, default: 80}}}}}}")
+	})
+	hr := Blank(&kind.Settings, "ns", "a")
+	hr.Spec.Values = parse[apiextensionsv1.JSON](t, "{hosts: [{host: a, token: x}]}")
+	edited, _ := values.Parse(parse[apiextensionsv1.JSON](t, "{hosts: [{host: b, port: 80}, {host: a, port: 80}]}"))
+	next := write(t, hr, kind, Edit{Spec: edited})
+	if got := string(next.Spec.Values.Raw); got != `{"hosts":[{"host":"b","port":80},{"host":"a","port":80,"token":"x"}]}` {
+		t.Errorf("the values are %s", got)
+	}
+	if !LacksDefaults(hr, kind) || LacksDefaults(next, kind) {
+		t.Error("only the release before the edit lacks a default")
+	}
 }

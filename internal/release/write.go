@@ -2,9 +2,11 @@ package release
 
 import (
 	"cmp"
+	"reflect"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -59,9 +61,18 @@ func TargetVersion(hr *helmv2.HelmRelease, settings *definition.Settings, appVer
 	return settings.StorageVersion
 }
 
+// Writable fails if an annotation cannot be read. A write or a deletion could then lose what is in it.
+func Writable(hr *helmv2.HelmRelease) error {
+	_, err := readApplied(hr)
+	return cmp.Or(err, readAnnotation(hr, MetadataAnnotation, &envelope{}))
+}
+
 // Write returns a copy of hr that stores the edit. An edit of spec also brings the release up to its
 // definition, so that values and chart change together; all else on the release stays as it is.
 func Write(hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit) (*helmv2.HelmRelease, error) {
+	if err := Writable(hr); err != nil {
+		return nil, err
+	}
 	next := hr.DeepCopy()
 	if !edit.KeepValues {
 		if err := writeSpec(next, kind, edit); err != nil {
@@ -109,6 +120,27 @@ func writeSpec(hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit) error {
 	return nil
 }
 
+// pruned returns a copy of what a version's schema shows of the values, and that schema.
+func pruned(own values.Tree, kind *definition.Kind, version string) (values.Tree, *structuralschema.Structural) {
+	shown, schema := runtime.DeepCopyJSON(own), cmp.Or(kind.Schemas[version], kind.Schemas[kind.StorageVersion]).Properties["spec"]
+	hide(shown, nil)
+	pruning.Prune(shown, &schema, false)
+	defaulting.PruneNonNullableNullsWithoutDefaults(shown, &schema)
+	return shown, &schema
+}
+
+// LacksDefaults reports whether the application shows schema defaults that its chart has not been given.
+func LacksDefaults(hr *helmv2.HelmRelease, kind *definition.Kind) bool {
+	stored, _ := values.Parse(hr.Spec.Values)
+	if stored == nil {
+		return false
+	}
+	given, schema := pruned(stored, kind, StoredVersion(hr, &kind.Settings))
+	shown := runtime.DeepCopyJSON(given)
+	defaulting.Default(shown, schema)
+	return !reflect.DeepEqual(given, shown)
+}
+
 // mergeValues returns the edited spec, with the stored values that the client could not see, less fixed ones.
 func mergeValues(stored values.Tree, fixed []values.Path, kind *definition.Kind, from string, edit Edit) values.Tree {
 	own := runtime.DeepCopyJSON(stored)
@@ -118,13 +150,8 @@ func mergeValues(stored values.Tree, fixed []values.Path, kind *definition.Kind,
 	if len(own) == 0 {
 		return runtime.DeepCopyJSON(edit.Spec)
 	}
-	shown := runtime.DeepCopyJSON(own)
-	hide(shown, nil)
-	if object := cmp.Or(kind.Schemas[from], kind.Schemas[kind.StorageVersion]); object != nil {
-		spec := object.Properties["spec"]
-		pruning.Prune(shown, &spec, false)
-		defaulting.PruneNonNullableNullsWithoutDefaults(shown, &spec)
-	}
+	shown, schema := pruned(own, kind, from)
+	defaulting.Default(shown, schema)
 	tree := runtime.DeepCopyJSON(edit.Spec)
 	if tree == nil {
 		tree = values.Tree{}

@@ -3,10 +3,15 @@ package store
 import (
 	"context"
 	"errors"
+	"strings"
 
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apiserver/pkg/admission"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // Admit gives storage's verdict where the engine would not ask for it, or too late. A dry run never
@@ -15,6 +20,9 @@ import (
 func (b *Backend) Admit(ctx context.Context, a admission.Attributes) error {
 	if a.GetSubresource() == "status" {
 		return apierrors.NewMethodNotSupported(b.groupResource(), "writing status")
+	}
+	if scale, ok := a.GetObject().(*autoscalingv1.Scale); ok && a.IsDryRun() {
+		return b.rehearseScale(ctx, a.GetResource().Version, scale)
 	}
 	after, _ := a.GetObject().(*unstructured.Unstructured)
 	before, _ := a.GetOldObject().(*unstructured.Unstructured)
@@ -32,6 +40,32 @@ func (b *Backend) Admit(ctx context.Context, a admission.Attributes) error {
 		err = b.rehearse(ctx, change{before: before.DeepCopy(), after: after.DeepCopy()})
 	}
 	return err
+}
+
+// rehearseScale rehearses the edit of spec that a Scale stands for.
+func (b *Backend) rehearseScale(ctx context.Context, version string, scale *autoscalingv1.Scale) error {
+	record, err := b.live(ctx, b.scope(scale.Namespace, scale.Name), "")
+	if err != nil || record == nil {
+		return err
+	}
+	text, err := storedForm(record, b.Kind())
+	if err != nil {
+		return err
+	}
+	before := &unstructured.Unstructured{}
+	if err := before.UnmarshalJSON(text); err != nil {
+		return err
+	}
+	if before, err = b.versions.convert(before, version); err != nil {
+		return err
+	}
+	subresources, err := apihelpers.GetSubresourcesForVersion(b.Kind().CRD, version)
+	if err != nil || subresources.Scale == nil {
+		return err
+	}
+	after := before.DeepCopy()
+	values.Set(after.Object, strings.Split(subresources.Scale.SpecReplicasPath, ".")[1:], int64(scale.Spec.Replicas))
+	return b.rehearse(ctx, change{before: before, after: after})
 }
 
 // rehearse tries an update, or a deletion if nothing comes after, without effect.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/apiserver/pkg/warning"
@@ -42,11 +43,17 @@ func (s *Store) Delete(ctx context.Context, key string, out runtime.Object, prec
 
 // deleteRelease returns the same record if the release is being deleted already, and else another.
 func (b *Backend) deleteRelease(ctx context.Context, record *mirror.Record) (*mirror.Record, error) {
+	if err := release.Writable(record.Release); err != nil {
+		return nil, apierrors.NewInternalError(err)
+	}
 	if record.Release.DeletionTimestamp != nil {
 		return record, nil
 	}
 	// Flux does not uninstall a suspended release, which would leave its pods running with no owner.
 	if record.Release.Spec.Suspend {
+		if err := b.raceOrRefusal(ctx, b.mirror.Delete(ctx, record.Release, true), record); err != nil {
+			return nil, err // a deletion that is refused must not lift the suspension
+		}
 		resumed := record.Release.DeepCopy()
 		resumed.Spec.Suspend = false
 		var err error

@@ -50,7 +50,7 @@ func (b *Backend) writeError(err error, name string) error {
 	case host.Code == http.StatusNotFound && host.Details != nil && host.Details.Kind == "namespaces",
 		host.Code == http.StatusTooManyRequests:
 		return status
-	case host.Code == http.StatusForbidden || host.Code == http.StatusBadRequest:
+	case host.Code == http.StatusForbidden || host.Code == http.StatusBadRequest || isDenial(err):
 		forbidden := apierrors.NewForbidden(b.groupResource(), name, refusal)
 		if host.Details != nil {
 			forbidden.ErrStatus.Details.Causes = host.Details.Causes // such as NamespaceTerminating, which controllers act on
@@ -58,6 +58,11 @@ func (b *Backend) writeError(err error, name string) error {
 		return forbidden
 	}
 	return unavailable(err)
+}
+
+// isDenial recognises the verdict of an admission webhook or policy, which may come with any status code.
+func isDenial(err error) bool {
+	return strings.Contains(err.Error(), "denied the request") || strings.Contains(err.Error(), "denied request")
 }
 
 func invalidFields(host metav1.Status) field.ErrorList {

@@ -34,18 +34,22 @@ func (c change) touchesSpec() bool { return c.touches("spec") || c.touches("appV
 // plan returns the release that stores a change, or hr itself if there is nothing to write.
 //
 // An edit of metadata leaves the values as they are, in their version. Any other write, one that
-// changes nothing included, stores them in the version that they should be in.
+// changes nothing included, stores them with their defaults, in the version that they should be in.
 func (b *Backend) plan(ctx context.Context, hr *helmv2.HelmRelease, c change) (*helmv2.HelmRelease, error) {
 	kind := b.Kind()
 	appVersion, _ := c.after.Object["appVersion"].(string)
 	recorded := release.StoredVersion(hr, &kind.Settings)
 	edit := release.Edit{Version: release.TargetVersion(hr, &kind.Settings, appVersion), AppVersion: appVersion}
+	if c.before != nil && c.before.GroupVersionKind().Version != recorded {
+		// The request was defaulted in its own version, and what was read only in the stored one.
+		defaulting.Default(c.before.Object, kind.Schemas[c.before.GroupVersionKind().Version])
+	}
 	switch {
 	case c.touchesSpec():
 		edit.NewGeneration = c.before != nil
 	case c.touches("metadata"):
 		edit.Version, edit.KeepValues = recorded, true
-	case edit.Version == recorded:
+	case edit.Version == recorded && !release.LacksDefaults(hr, kind):
 		return hr, nil
 	}
 	if appVersion != "" && hr.Spec.Chart == nil && c.touches("appVersion") {

@@ -90,10 +90,7 @@ func storedForm(record *mirror.Record, kind *definition.Kind) ([]byte, error) {
 	if version := release.StoredVersion(record.Release, &kind.Settings); kind.Schemas[version] == nil {
 		return nil, fmt.Errorf("its values are in version %s, which the definition does not have", version)
 	}
-	app, err := release.Project(record.Release, &kind.Settings)
-	if err != nil {
-		return nil, err
-	}
+	app := release.Project(record.Release, &kind.Settings)
 	// An entry for a version that is gone would fail every server-side apply.
 	app.ManagedFields = slices.DeleteFunc(app.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 		return kind.Schemas[strings.TrimPrefix(entry.APIVersion, kind.CRD.Spec.Group+"/")] == nil

@@ -119,7 +119,7 @@ func (b *Backend) raceOrRefusal(ctx context.Context, err error, record *mirror.R
 	if err == nil {
 		return nil
 	}
-	if apierrors.IsConflict(err) || isAbsent(err, hr.Name) {
+	if apierrors.IsConflict(err) && !isDenial(err) || isAbsent(err, hr.Name) {
 		return errRace
 	}
 	id, _ := release.Identify(hr)

@@ -32,7 +32,10 @@ const (
 
 // Setup adds the reconcilers of the Accepted and Established conditions to a manager.
 func Setup(mgr ctrl.Manager, platform definition.Platform) error {
-	edited := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
+	unjudged := predicate.NewPredicateFuncs(func(def client.Object) bool {
+		return def.(*cozyv1.ApplicationDefinition).Status.ObservedGeneration != def.GetGeneration()
+	})
+	edited := predicate.Or[client.Object](unjudged, predicate.AnnotationChangedPredicate{})
 	// One worker, so that two definitions cannot claim a name at once.
 	err := ctrl.NewControllerManagedBy(mgr).Named("acceptance").WithOptions(single.Backoff()).
 		For(&cozyv1.ApplicationDefinition{}, builder.WithPredicates(edited)).

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/internal/testenv/kinds"
 )
@@ -50,6 +51,24 @@ func TestEditsTouchOnlyTheirOwn(t *testing.T) {
 	hr := f.release("a")
 	same(t, "values", hr.Spec.Values, "{size: 2, mode: fast, legacy: 1, _platform: true, tls: {port: 2, cipher: x}}")
 	same(t, "theirs", []any{hr.Labels["shard"], hr.Annotations["theirs"], hr.Finalizers, hr.Spec.MaxHistory}, "[one, x, [example.com/theirs], 2]")
+}
+
+func TestDefaultsAreStoredByWritesOtherThanOfMetadata(t *testing.T) {
+	t.Parallel()
+	def := kinds.New(t, "Defaulted", sized)
+	def.Annotations = map[string]string{cozyv1.RolloutAnnotation: cozyv1.RolloutPaused}
+	f := define(t, def)
+	f.create("a", "{}")
+	defaulted := kinds.JSON(t, "{type: object, properties: {size: {type: integer, default: 3}}}")
+	f.edit(func() {
+		def.Spec.Application.Versions = append(def.Spec.Application.Versions, cozyv1.Version{Name: "v3", Served: true, Schema: defaulted})
+	})
+	env.Kubectl(t, "label", "-n", f.namespace, "defaulteds.v3.apps.cozystack.io", "a", "team=db")
+	same(t, "values after a label in another version", f.release("a").Spec.Values, "{}")
+
+	f.edit(func() { def.Spec.Application.Versions[0].Schema = defaulted })
+	f.patch("a", "{spec: {size: 3}}")
+	same(t, "values after a write of what was shown", f.release("a").Spec.Values, "{size: 3}")
 }
 
 func TestNoReleaseIsTakenOver(t *testing.T) {
@@ -125,8 +144,11 @@ func TestLabelsMakeAnApplication(t *testing.T) {
 
 func TestHostRefusalsNameTheApplication(t *testing.T) {
 	t.Parallel()
-	f := define(t, kinds.New(t, "Policed", ""))
+	def := kinds.New(t, "Policed", "")
+	def.Spec.Application.Versions[0].Scale = &cozyv1.Scale{SpecReplicasPath: ".spec.invalid"}
+	f := define(t, def)
 	f.create("old", "{}")
+	env.Kubectl(t, "patch", "-n", f.namespace, "helmrelease", "policed-old", "--type=merge", "-p", `{"spec":{"suspend":true}}`)
 	env.Apply(t, "", strings.ReplaceAll(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -134,10 +156,12 @@ metadata: {name: NS}
 spec:
   matchConstraints:
     namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NS}}
-    resourceRules: [{apiGroups: [helm.toolkit.fluxcd.io], apiVersions: ["*"], resources: [helmreleases], operations: [CREATE, UPDATE]}]
+    resourceRules: [{apiGroups: [helm.toolkit.fluxcd.io], apiVersions: ["*"], resources: [helmreleases], operations: [CREATE, UPDATE, DELETE]}]
   validations:
-  - {expression: "!has(object.spec.values.invalid)", message: against the rules}
-  - {expression: "!has(object.spec.values.forbidden)", message: against the rules, reason: Forbidden}
+  - {expression: "object != null", message: against the rules}
+  - {expression: "object == null || !has(object.spec.values.invalid)", message: against the rules}
+  - {expression: "object == null || !has(object.spec.values.forbidden)", message: against the rules, reason: Forbidden}
+  - {expression: "object == null || !has(object.spec.values.other)", message: against the rules, reason: Unauthorized}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -150,11 +174,19 @@ spec: {policyName: NS, validationActions: [Deny]}
 		}
 		return nil
 	})
-	for spec, code := range map[string]int32{"{invalid: 1}": 422, "{forbidden: 1}": 403} {
+	for spec, code := range map[string]int32{"{invalid: 1}": 422, "{forbidden: 1}": 403, "{other: 1}": 403} {
 		for _, dryRun := range [][]string{nil, {metav1.DryRunAll}} {
 			refused(t, f.tryCreate("new", spec, dryRun...), code, `apps.cozystack.io "new"`, "against the rules")
 			refused(t, f.tryPatch("old", "{spec: "+spec+"}", dryRun...), code, `apps.cozystack.io "old"`, "against the rules")
 		}
+	}
+	for _, dryRun := range [][]string{nil, {metav1.DryRunAll}} {
+		_, err := f.apps.Patch(t.Context(), "old", types.MergePatchType, []byte(`{"spec":{"replicas":2}}`), metav1.PatchOptions{DryRun: dryRun}, "scale")
+		refused(t, err, 422, "against the rules")
+		refused(t, f.apps.Delete(t.Context(), "old", metav1.DeleteOptions{DryRun: dryRun}), 422, "against the rules")
+	}
+	if !f.release("old").Spec.Suspend {
+		t.Error("a refused deletion resumed the release")
 	}
 
 	noise := make([]byte, 196_500) // fits a CRD's annotations, and does not compress
