@@ -238,3 +238,13 @@ func TestWithoutRulesOnlyTheVersionChanges(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+// Objects in clusters hold this text, so every release must read it the same way.
+func TestFormatOneStaysReadable(t *testing.T) {
+	old := &unstructured.Unstructured{Object: object(t, "v1", "{ha: true, hostPort: '::1:80', users: [{name: a}]}")}
+	old.SetAnnotations(map[string]string{conversion.KeptAnnotation: `{"format":1,"versions":{"v2":{"fields":{"spec":{"fields":{"host":{"value":"::1","if":"955WBc8k5jXH"},"port":{"value":"80","if":"955WBc8k5jXH"},"replicas":{"value":5,"if":"J1g_XMIO3whx"},"storage":{"fields":{"class":{"value":"ssd"}},"create":true},"users":{"list":{"keys":["name"],"items":[{"id":"HwAzqpele4XX","patch":{"fields":{"quota":{"value":1}},"create":true}}]}}}}},"waived":["lymM8R5Zfz5j"]}}}`})
+	want := parse(t, "{replicas: 5, host: '::1', port: '80', storage: {class: ssd}, users: [{name: a, quota: 1}]}")
+	if diff := cmp.Diff(any(want), convert(t, converter(t), old.Object, "v2")["spec"]); diff != "" {
+		t.Error(diff)
+	}
+}

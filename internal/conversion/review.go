@@ -1,6 +1,7 @@
 package conversion
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,11 +14,19 @@ import (
 
 // Respond answers a ConversionReview with all of its objects converted, in order, or with the first failure.
 func Respond(review *apiextensionsv1.ConversionReview, c *Converter) *apiextensionsv1.ConversionReview {
+	return RespondContext(context.Background(), review, c)
+}
+
+// RespondContext is Respond, but gives up between two objects once ctx has ended.
+func RespondContext(ctx context.Context, review *apiextensionsv1.ConversionReview, c *Converter) *apiextensionsv1.ConversionReview {
 	if review.Request == nil {
 		return Refuse(review, errors.New("the ConversionReview has no request"))
 	}
 	converted := make([]runtime.RawExtension, len(review.Request.Objects))
 	for i, object := range review.Request.Objects {
+		if err := ctx.Err(); err != nil {
+			return Refuse(review, err)
+		}
 		var obj map[string]any
 		if err := utiljson.Unmarshal(object.Raw, &obj); err != nil {
 			return Refuse(review, fmt.Errorf("request.objects[%d]: %w", i, err))

@@ -19,12 +19,26 @@ import (
 // MaxReviewSize is the largest ConversionReview that is read, in bytes.
 const MaxReviewSize = 64 << 20
 
+// largeReviews has a place for each review above largeSize, or of unknown size, that may be in memory at once.
+var largeReviews = make(chan struct{}, 2)
+
+const largeSize = 256 << 10
+
 // Source gives the converter of a CRD.
 type Source func(ctx context.Context, crdName string) (*conversion.Converter, error)
 
 // ServeHTTP answers a ConversionReview for the CRD named in the path. It needs no credentials, since
 // kube-apiserver sends none, and it tells a caller nothing but what the rules make of the caller's own objects.
 func (source Source) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength < 0 || r.ContentLength > largeSize {
+		select {
+		case largeReviews <- struct{}{}:
+			defer func() { <-largeReviews }()
+		case <-r.Context().Done():
+			http.Error(w, "too many large reviews at once", http.StatusTooManyRequests)
+			return
+		}
+	}
 	review, status, err := readReview(w, r)
 	if err != nil {
 		http.Error(w, err.Error(), status)
@@ -33,7 +47,7 @@ func (source Source) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if converter, err := source(r.Context(), strings.TrimPrefix(r.URL.Path, PathPrefix)); err != nil {
 		review = conversion.Refuse(review, err)
 	} else {
-		review = conversion.Respond(review, converter)
+		review = conversion.RespondContext(r.Context(), review, converter)
 	}
 	w.Header().Set("Content-Type", "application/json")
 	if err := json.NewEncoder(w).Encode(review); err != nil {

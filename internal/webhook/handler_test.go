@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -138,6 +139,27 @@ func TestWhatIsNoReviewIsRefused(t *testing.T) {
 			t.Errorf("want %d, got %d %s", tc.want, answer.Code, answer.Body)
 		}
 	}
+}
+
+func TestLargeReviewsTakeTurns(t *testing.T) {
+	h := handler(t)
+	var holders sync.WaitGroup
+	defer holders.Wait()
+	for range 2 {
+		body, writer := io.Pipe()
+		defer writer.Close()
+		holders.Go(func() { call(h, http.MethodPost, cronTabs, body) })
+		if _, err := writer.Write([]byte("{")); err != nil { // returns once the handler is reading
+			t.Fatal(err)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	answer := httptest.NewRecorder()
+	if h.ServeHTTP(answer, httptest.NewRequestWithContext(ctx, http.MethodPost, cronTabs, blanks{})); answer.Code != http.StatusTooManyRequests {
+		t.Errorf("a third large review got %d", answer.Code)
+	}
+	wantConverted(t, review())
 }
 
 func FuzzReview(f *testing.F) {
