@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/chandler-io/chandler/internal/migrate"
@@ -25,6 +27,8 @@ A CRD is handed to Kubernetes' StorageVersionMigration where the cluster serves 
 	groupFlag(cmd, &options.Group)
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "try each write on the server, and store none")
 	cmd.Flags().Float64Var(&options.Rate, "rate", 50, "most objects to write in a second")
+	cmd.Flags().DurationVar(&options.Grace, "grace", 10*time.Second,
+		"how much longer than this command Kubernetes' migrator may take, before the command does the work itself")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		config, err := kube.ToRESTConfig()
 		if err != nil {

@@ -115,6 +115,7 @@ func TestFaultsInObjects(t *testing.T) {
 	check(t, files(loose, example(t, "crontab/objects.yaml", "localhost:1234", "localhost")), false, "cannot convert CronTab local-crontab", "2 objects: 1 error")
 	check(t, files(example(t, queue3, "? 3 : 1", "? 0 : 1"), example(t, "upgrade/queues.yaml")), false, "Queue tenant-root/orders would be invalid in v1")
 	check(t, files(example(t, queue3), example(t, "upgrade/queues.yaml", "ha:", "hb:")), false, "spec.hb: Forbidden: unknown field")
+	check(t, files(example(t, foo), example(t, "foo/objects.yaml", "name: sample", "name:")), false, "metadata.name: Required")
 	check(t, files(example(t, queue4), example(t, "upgrade/queues.yaml")), false, `has no version "v1beta1"`)
 }
 

@@ -97,13 +97,6 @@ func (m *migration) rewriteCRD(ctx context.Context) error {
 	var from checkpoint
 	resuming := json.Unmarshal([]byte(crd.Annotations[checkpointAnnotation]), &from) == nil &&
 		from.Format == checkpointFormat && from.UID == crd.UID && from.Generation == crd.Generation
-	if resuming {
-		m.say("going on after %s", from.After)
-	} else if !m.Direct && !m.DryRun {
-		if done, err := m.delegate(ctx); done || err != nil {
-			return err
-		}
-	}
 	p := pass{what: "objects " + m.verb("rewritten in "+m.storage), write: m.touch}
 	err := m.Each(ctx, m.kind, func(obj *unstructured.Unstructured) error {
 		if key := client.ObjectKeyFromObject(obj); !resuming || key.String() > from.After {
@@ -113,6 +106,13 @@ func (m *migration) rewriteCRD(ctx context.Context) error {
 	})
 	if err != nil {
 		return err
+	}
+	if resuming {
+		m.say("going on after %s", from.After)
+	} else if !m.Direct && !m.DryRun {
+		if done, err := m.delegate(ctx, len(p.keys)); done || err != nil {
+			return err
+		}
 	}
 	if !m.DryRun {
 		p.reached = func(ctx context.Context, key client.ObjectKey) error {

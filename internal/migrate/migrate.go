@@ -34,6 +34,8 @@ type Options struct {
 	Rate float64
 	// Direct rewrites a CRD's objects from here, even where Kubernetes has a migrator of its own.
 	Direct bool
+	// Grace is how much longer than a direct rewrite Kubernetes' migrator may take.
+	Grace  time.Duration
 	DryRun bool
 }
 

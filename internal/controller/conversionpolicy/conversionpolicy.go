@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -57,7 +59,7 @@ func (r *reconciler) reconcileAll(ctx context.Context, _ ctrl.Request) (ctrl.Res
 	for i := range policies.Items {
 		errs = append(errs, r.reconcile(ctx, &policies.Items[i]))
 	}
-	return ctrl.Result{}, errors.Join(errs...)
+	return outcome(errs...)
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -65,7 +67,16 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err := r.client.Get(ctx, req.NamespacedName, policy); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	return ctrl.Result{}, client.IgnoreNotFound(r.reconcile(ctx, policy))
+	return outcome(r.reconcile(ctx, policy))
+}
+
+// outcome tries again quietly after a lost race, which is routine.
+func outcome(errs ...error) (ctrl.Result, error) {
+	errs = slices.DeleteFunc(errs, func(err error) bool { return client.IgnoreNotFound(err) == nil })
+	if len(errs) > 0 && !slices.ContainsFunc(errs, func(err error) bool { return !apierrors.IsConflict(err) }) {
+		return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
+	}
+	return ctrl.Result{}, errors.Join(errs...)
 }
 
 func (r *reconciler) reconcile(ctx context.Context, policy *chandlerv1.ConversionPolicy) error {
