@@ -99,15 +99,15 @@ func (g *gathered) with(ctx context.Context, s *store.Store) (*report.Builder, e
 			}
 		}
 	}
-	// No record lies in the future, and a store may refuse to look there.
+	// The next day is read for its marker. No record lies in the future, and a store may refuse to look there.
 	latest := max(g.now.Unix(), g.ledger.MarkedThrough.Unix())
-	if err := s.Read(ctx, g.scope, min(start, latest-1), min(end, latest), builder.Add); errors.Is(err, store.ErrRetention) {
+	if err := s.Read(ctx, g.scope, min(start, latest-1), min(end+usage.Day, latest), builder.Add); errors.Is(err, store.ErrRetention) {
 		return nil, g.tooEarly("start later")
 	} else if err != nil {
 		return nil, err
 	}
 	if day, found := builder.Unmarked(g.ledger.MeteringSince.Unix(), g.ledger.MarkedThrough.Unix()); found {
-		return nil, fmt.Errorf("it has lost the records of %s, or was added later; restore it, or set query.startTimestamp to %s or later",
+		return nil, fmt.Errorf("it has lost the records of %s and perhaps of the day before, or was added later; restore it, or set query.startTimestamp to %s or later",
 			usage.Date(day), usage.Date(day+usage.Day))
 	}
 	return builder, nil

@@ -67,14 +67,14 @@ func (b *Builder) Add(r chandlerv1.UsageRecord) error {
 	if err := usage.CheckFormat(r.Segment); err != nil {
 		return err
 	}
-	if r.From, r.End = max(r.From, b.start), min(r.End, b.end); r.From >= r.End {
-		return nil
-	}
-	switch {
-	case r.Subject == chandlerv1.SubjectDay:
-		for day := usage.Midnight(r.From); day < r.End; day += usage.Day {
+	if r.Subject == chandlerv1.SubjectDay {
+		for day := usage.Midnight(max(r.From, b.start)); day < min(r.End, b.end+usage.Day); day += usage.Day {
 			b.marked.Insert(day)
 		}
+		return nil
+	}
+	switch r.From, r.End = max(r.From, b.start), min(r.End, b.end); {
+	case r.From >= r.End:
 	case r.Subject == chandlerv1.SubjectGap:
 		b.gaps = append(b.gaps, r)
 	case !b.scope.Has(&r.Segment):
@@ -90,10 +90,13 @@ func (b *Builder) Add(r chandlerv1.UsageRecord) error {
 // Tenants returns the tenants that have usage in the report.
 func (b *Builder) Tenants() []string { return sets.List(b.tenants) }
 
-// Unmarked returns the last day of the window that touches [from, end) and has no marker.
+// Unmarked returns the last day with no marker, of those that touch both the window and [from, end). The
+// next day counts too: a store that stopped getting records in the middle of a day has that day's marker.
 func (b *Builder) Unmarked(from, end int64) (day int64, found bool) {
-	from, end = max(from, b.start), min(end, b.end)
-	for day = usage.Midnight(end - 1); from < end && day+usage.Day > from; day -= usage.Day {
+	if from = max(from, b.start); from >= min(end, b.end) {
+		return 0, false
+	}
+	for day = usage.Midnight(min(end, b.end+usage.Day) - 1); day+usage.Day > from; day -= usage.Day {
 		if !b.marked.Has(day) {
 			return day, true
 		}

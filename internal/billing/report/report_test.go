@@ -131,14 +131,18 @@ func TestGapsAreClippedAndJoined(t *testing.T) {
 }
 
 func TestUnmarkedDays(t *testing.T) {
-	b := NewBuilder(window(hour, 72*hour+1))
+	b := NewBuilder(window(hour, 72*hour))
 	if err := b.Add(usage.Marker(november+24*hour, november+72*hour)); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range []struct {
 		from, end int64
 		want      string
-	}{{0, 96 * hour, "2026-11-04"}, {0, 72 * hour, "2026-11-01"}, {24*hour - 1, 72 * hour, "2026-11-01"}, {24 * hour, 72 * hour, ""}, {80 * hour, 96 * hour, ""}} {
+	}{
+		{0, 72 * hour, "2026-11-01"}, {24*hour - 1, 72 * hour, "2026-11-01"}, {24 * hour, 72 * hour, ""},
+		{24 * hour, 240 * hour, "2026-11-04"}, // the store went missing on the window's last day
+		{72 * hour, 240 * hour, ""},           // the window ends before metering began
+	} {
 		if day, found := b.Unmarked(november+c.from, november+c.end); found != (c.want != "") || found && usage.Date(day) != c.want {
 			t.Errorf("%+v: got %s, %t", c, usage.Date(day), found)
 		}

@@ -106,6 +106,34 @@ func TestChurnThroughCrashesAndAnOutage(t *testing.T) {
 	}
 }
 
+func TestDeletingTheLedgerAcceptsTheLossOfAStore(t *testing.T) {
+	start := time.Now()
+	second.replace(t)
+	lost := metered.Ledger(t, env, func(chandlerv1.LedgerStatus) bool { return true })
+	metered.Must(t, env.Client.Delete(t.Context(), lost))
+	anew := metered.Ledger(t, env, func(s chandlerv1.LedgerStatus) bool { return s.MeteringSince.After(lost.Status.MeteringSince.Time) })
+	env.Crash(t, firstStore)
+	testenv.Eventually(t, func() error {
+		answer, err := kube.Report(t.Context(), env.Config, query("", start.Add(-time.Hour), start.Add(time.Hour)))
+		if err == nil && !answer.Report.Gaps[0].EndTimestamp.Equal(anew.Status.MeteringSince.Time) {
+			t.Errorf("metering began anew at %s, and the gaps are %+v", anew.Status.MeteringSince, answer.Report.Gaps)
+		}
+		return err
+	})
+}
+
+func TestANewVCPURatioStartsANewSegment(t *testing.T) {
+	ns := metered.Tenant(t, env)
+	metered.Create(t, env, metered.Pod(ns, "db", "100m"))
+	open(t, ns, "pod-db")
+	changed := time.Now().Unix()
+	env.Restart(t, "controller", second.flag(), "--vcpu-ratio=10")
+	defer env.Restart(t, "controller", second.flag())
+	metered.Workload(t, env, ns, "pod-db", func(w *cozyv1.Workload) bool {
+		return w.Status.Segment.Resources == "cpu=1" && w.Status.Segment.Start >= changed && w.Status.Resources.Cpu().String() == "100m"
+	})
+}
+
 func TestAFullOutboxHoldsWorkloads(t *testing.T) {
 	start, ns := time.Now(), metered.Tenant(t, env)
 	pod := metered.Pod(ns, "db", "1")
