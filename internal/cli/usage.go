@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -45,6 +46,9 @@ func newUsageCommand() *cobra.Command {
 	flags.StringVarP(&output, "output", "o", "table", "table, json, csv or focus")
 	cmd.MarkFlagsMutuallyExclusive("tenant", "all-tenants")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if flags.Changed("tenant") && query.Tenant == "" {
+			return errors.New("--tenant is empty; for every tenant, use --all-tenants")
+		}
 		write, err := render.Named(output)
 		if err != nil {
 			return err

@@ -56,7 +56,7 @@ const (
 	SubjectSegment Subject = "segment"
 	// SubjectGap is a span in which events were missed. Its kind holds the reason.
 	SubjectGap Subject = "gap"
-	// SubjectDay marks the days that a store was written to.
+	// SubjectDay marks days: with no kind as they begin, and with the kind closed after their last record.
 	SubjectDay Subject = "day"
 )
 
@@ -121,6 +121,22 @@ type LedgerStatus struct {
 	// +optional
 	// +listType=atomic
 	Stores []StoreStatus `json:"stores,omitempty"`
+	// Absences are the spans that stores cannot answer for, having been off the list.
+	// +optional
+	// +listType=atomic
+	Absences []Absence `json:"absences,omitempty"`
+	// Holder identifies the process that may write records. Any other stops.
+	// +optional
+	Holder string `json:"holder,omitempty"`
+}
+
+// Absence is a span of days for which a store may have missed records.
+type Absence struct {
+	Store string      `json:"store"`
+	From  metav1.Time `json:"from"`
+	// Until is unset while the store is off the list.
+	// +optional
+	Until *metav1.Time `json:"until,omitempty"`
 }
 
 // StoreStatus is the health of one store.

@@ -47,6 +47,28 @@ spec:
           status:
             description: LedgerStatus holds the watermarks of metering.
             properties:
+              absences:
+                description: Absences are the spans that stores cannot answer for,
+                  having been off the list.
+                items:
+                  description: Absence is a span of days for which a store may have
+                    missed records.
+                  properties:
+                    from:
+                      format: date-time
+                      type: string
+                    store:
+                      type: string
+                    until:
+                      description: Until is unset while the store is off the list.
+                      format: date-time
+                      type: string
+                  required:
+                  - from
+                  - store
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               archivedThrough:
                 description: ArchivedThrough is the midnight up to which open segments
                   have been recorded too.
@@ -56,6 +78,10 @@ spec:
                 description: CompleteThrough is the time before which usage will never
                   change.
                 format: date-time
+                type: string
+              holder:
+                description: Holder identifies the process that may write records.
+                  Any other stops.
                 type: string
               markedThrough:
                 description: MarkedThrough is the midnight up to which each day has

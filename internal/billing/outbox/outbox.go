@@ -73,7 +73,7 @@ func (o *Outbox) MarkFrom(midnight int64) { o.marked.Store(midnight) }
 // MarkedThrough returns the midnight up to which markers have been written.
 func (o *Outbox) MarkedThrough() int64 { return o.marked.Load() }
 
-// Marking tells whether a marker may still be on its way to a store.
+// Marking tells whether some marker may still be on its way to a store.
 func (o *Outbox) Marking() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()

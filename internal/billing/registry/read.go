@@ -91,6 +91,11 @@ func (g *gathered) with(ctx context.Context, s *store.Store) (*report.Builder, e
 	if first := settings.FirstDay(g.now); start < first {
 		return nil, g.tooEarly("start on " + usage.Date(first) + " or later")
 	}
+	for _, a := range g.ledger.Absences {
+		if a.Store == s.String() && end > a.From.Unix() && (a.Until == nil || start < a.Until.Unix()) {
+			return nil, fmt.Errorf("it was off the list of stores and missed records from %s on; see status.absences in the UsageLedger", usage.Date(a.From.Unix()))
+		}
+	}
 	builder := report.NewBuilder(g.query)
 	for _, records := range g.records {
 		for _, record := range records {
@@ -99,15 +104,18 @@ func (g *gathered) with(ctx context.Context, s *store.Store) (*report.Builder, e
 			}
 		}
 	}
-	// The next day is read for its marker. No record lies in the future, and a store may refuse to look there.
+	if end > g.ledger.ArchivedThrough.Unix() {
+		end += usage.Day // for its marker
+	}
+	// No record lies in the future, and a store may refuse to look there.
 	latest := max(g.now.Unix(), g.ledger.MarkedThrough.Unix())
-	if err := s.Read(ctx, g.scope, min(start, latest-1), min(end+usage.Day, latest), builder.Add); errors.Is(err, store.ErrRetention) {
+	if err := s.Read(ctx, g.scope, min(start, latest-1), min(end, latest), builder.Add); errors.Is(err, store.ErrRetention) {
 		return nil, g.tooEarly("start later")
 	} else if err != nil {
 		return nil, err
 	}
-	if day, found := builder.Unmarked(g.ledger.MeteringSince.Unix(), g.ledger.MarkedThrough.Unix()); found {
-		return nil, fmt.Errorf("it has lost the records of %s and perhaps of the day before, or was added later; restore it, or set query.startTimestamp to %s or later",
+	if day, found := builder.Unmarked(g.ledger); found {
+		return nil, fmt.Errorf("it has lost the records of %s, or was added later; restore it, or set query.startTimestamp to %s or later",
 			usage.Date(day), usage.Date(day+usage.Day))
 	}
 	return builder, nil

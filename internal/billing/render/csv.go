@@ -45,8 +45,9 @@ func CSV(w io.Writer, r *billingv1.UsageReport) error {
 	})
 }
 
+// provisional tells whether a line may still change. Without steps, one that is idle now may grow later.
 func provisional(l line) string {
-	return strconv.FormatBool(l.consumer.EndTimestamp.After(l.Report.CompleteThrough.Time))
+	return strconv.FormatBool(l.Report.Provisional && (l.Query.Step == "" || l.consumer.EndTimestamp.After(l.Report.CompleteThrough.Time)))
 }
 
 func synthetic(l line) string { return strconv.FormatBool(l.consumer.Synthetic) }

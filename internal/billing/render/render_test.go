@@ -116,6 +116,16 @@ func TestFOCUSHasTheMandatoryColumns(t *testing.T) {
 	}
 }
 
+func TestALineIsFinalOnlyIfItCannotGrow(t *testing.T) {
+	for step, want := range map[billingv1.Step]string{"": "true", billingv1.StepDay: "false"} {
+		r := sample("postgres")
+		r.Query.Step, r.Query.EndTimestamp, r.Report.Provisional = step, billingv1.NewTime(r.Query.EndTimestamp.AddDate(0, 1, 0)), true
+		if got := rows(t, CSV, r)[0]["provisional"]; got != want {
+			t.Errorf("with step %q, provisional is %s", step, got)
+		}
+	}
+}
+
 func TestFOCUSNeedsPrices(t *testing.T) {
 	r := sample("postgres")
 	r.Report.Currency = ""

@@ -41,15 +41,20 @@ type Builder struct {
 
 	segments []*chandlerv1.UsageRecord
 	gaps     []chandlerv1.UsageRecord
-	marked   sets.Set[int64]
+	marked   sets.Set[marker]
 	tenants  sets.Set[string]
+}
+
+type marker struct {
+	kind string
+	day  int64
 }
 
 // NewBuilder returns a Builder for a valid query.
 func NewBuilder(query billingv1.Query) *Builder {
 	return &Builder{
 		query: query, scope: ScopeOf(query), start: query.StartTimestamp.Unix(), end: query.EndTimestamp.Unix(),
-		marked: sets.New[int64](), tenants: sets.New[string](),
+		marked: sets.New[marker](), tenants: sets.New[string](),
 	}
 }
 
@@ -69,7 +74,7 @@ func (b *Builder) Add(r chandlerv1.UsageRecord) error {
 	}
 	if r.Subject == chandlerv1.SubjectDay {
 		for day := usage.Midnight(max(r.From, b.start)); day < min(r.End, b.end+usage.Day); day += usage.Day {
-			b.marked.Insert(day)
+			b.marked.Insert(marker{r.Kind, day})
 		}
 		return nil
 	}
@@ -90,14 +95,17 @@ func (b *Builder) Add(r chandlerv1.UsageRecord) error {
 // Tenants returns the tenants that have usage in the report.
 func (b *Builder) Tenants() []string { return sets.List(b.tenants) }
 
-// Unmarked returns the last day with no marker, of those that touch both the window and [from, end). The
-// next day counts too: a store that stopped getting records in the middle of a day has that day's marker.
-func (b *Builder) Unmarked(from, end int64) (day int64, found bool) {
-	if from = max(from, b.start); from >= min(end, b.end) {
-		return 0, false
-	}
-	for day = usage.Midnight(min(end, b.end+usage.Day) - 1); day+usage.Day > from; day -= usage.Day {
-		if !b.marked.Has(day) {
+// Unmarked returns the last day of the window, since metering began, that the markers do not vouch for.
+// A day needs the marker of its beginning, and one that came after its end: its closing marker or, until
+// that is due, the next day's.
+func (b *Builder) Unmarked(ledger chandlerv1.LedgerStatus) (day int64, found bool) {
+	from, end := max(b.start, ledger.MeteringSince.Unix()), min(b.end, ledger.MarkedThrough.Unix())
+	for day = usage.Midnight(end - 1); from < end && day+usage.Day > from; day -= usage.Day {
+		after := marker{day: min(day+usage.Day, ledger.MarkedThrough.Unix()-usage.Day)}
+		if day < ledger.ArchivedThrough.Unix() {
+			after = marker{usage.Closed, day}
+		}
+		if !b.marked.HasAll(marker{day: day}, after) {
 			return day, true
 		}
 	}

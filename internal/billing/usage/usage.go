@@ -51,6 +51,16 @@ func Marker(from, end int64) chandlerv1.UsageRecord {
 	return chandlerv1.UsageRecord{Subject: chandlerv1.SubjectDay, Segment: segment, From: from, End: end}
 }
 
+// Closed is the kind of a ClosingMarker.
+const Closed = "closed"
+
+// ClosingMarker follows the last records of the days between two midnights.
+func ClosingMarker(from, end int64) chandlerv1.UsageRecord {
+	marker := Marker(from, end)
+	marker.Kind = Closed
+	return marker
+}
+
 // CheckFormat refuses a segment that this release cannot read.
 func CheckFormat(segment chandlerv1.Segment) error {
 	if segment.Format != chandlerv1.UsageFormat {

@@ -3,7 +3,6 @@ package metering
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -32,6 +31,8 @@ const (
 	// lateness is how long a fact may take to reach the API server and still keep its own time. A
 	// kubelet needs a few seconds to report that a container has ended.
 	lateness = 5 * time.Second
+	// stall is the time without a confirmation after which events count as having come late.
+	stall = 20 * time.Second
 )
 
 // Options are the settings of a Meter.
@@ -49,18 +50,17 @@ type Options struct {
 // Meter is the writing half of billing. Only the leader may run it.
 type Meter struct {
 	Options
-	client   client.Client
+	ledger   *ledger
 	outbox   *outbox.Outbox
 	tracker  *workloads.Tracker
 	registry prometheus.Registerer
 
-	ledger    *chandlerv1.UsageLedger // as last read or written
-	confirmed int64                   // all events before this have been seen, or lie in a gap
-	resumed   time.Time               // the end of the last interruption that has a gap
-	gaps      []chandlerv1.UsageRecord
-	archived  int64
-	published atomic.Int64
-	health    atomic.Pointer[[]chandlerv1.StoreStatus]
+	confirmed   int64     // all events before this have been seen, or lie in a gap
+	confirmedAt time.Time // when that was last established
+	gaps        []chandlerv1.UsageRecord
+	archived    int64
+	published   atomic.Int64
+	health      atomic.Pointer[[]chandlerv1.StoreStatus]
 }
 
 // New returns a Meter, which adds its metrics to registry when it starts.
@@ -69,36 +69,41 @@ func New(config *rest.Config, registry prometheus.Registerer, options Options) (
 	if err != nil {
 		return nil, err
 	}
-	box := outbox.New(c, options.Namespace, options.Stores, options.OutboxLimit)
-	tracker := workloads.New(c, box, workloads.Options{Metering: len(options.Stores) > 0, VCPURatio: options.VCPURatio})
-	return &Meter{Options: options, client: c, outbox: box, tracker: tracker, registry: registry}, nil
+	m := &Meter{Options: options, ledger: newLedger(c, options.Namespace), registry: registry}
+	if len(m.Stores) > 0 {
+		c = fencedClient{c, m.ledger}
+	}
+	m.outbox = outbox.New(c, m.Namespace, m.Stores, m.OutboxLimit)
+	m.tracker = workloads.New(c, m.outbox, workloads.Options{Metering: len(m.Stores) > 0, VCPURatio: m.VCPURatio})
+	return m, nil
 }
 
-// Start runs until ctx ends.
+// Start runs until ctx ends, or until another controller takes the ledger.
 func (m *Meter) Start(ctx context.Context) error {
-	err := m.start(ctx)
-	if ctx.Err() != nil {
-		return nil
-	} else if err != nil {
+	if err := m.start(ctx); err != nil && ctx.Err() == nil {
 		return err
 	}
-	<-ctx.Done()
-	return nil
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-m.ledger.deposed:
+		return errDeposed
+	}
 }
 
 func (m *Meter) start(ctx context.Context) error {
 	if err := m.registry.Register(m.tracker); err != nil {
 		return err
 	}
-	if len(m.Stores) == 0 {
-		return m.tracker.Start(ctx, 0, 0)
-	}
 	first, err := m.openLedger(ctx)
 	if err != nil {
 		return err
 	}
-	status := m.ledger.Status
-	m.confirmed, m.archived = status.CompleteThrough.Unix(), status.ArchivedThrough.Unix()
+	status := m.ledger.object.Status
+	m.confirmed, m.archived = max(0, status.CompleteThrough.Unix()), max(0, status.ArchivedThrough.Unix())
+	if len(m.Stores) == 0 {
+		return m.tracker.Start(ctx, m.confirmed, m.archived)
+	}
 	m.published.Store(m.confirmed)
 	m.outbox.MarkFrom(status.MarkedThrough.Unix())
 	if err := m.registerMetrics(); err != nil {
@@ -107,9 +112,8 @@ func (m *Meter) start(ctx context.Context) error {
 	if err := m.tracker.Start(ctx, m.confirmed, m.archived); err != nil {
 		return err
 	}
-	m.resumed = time.Now()
-	if !first || m.resumed.Unix() > m.confirmed+1 {
-		m.gaps = append(m.gaps, usage.Gap(billingv1.GapControllerDown, m.confirmed, max(m.resumed.Unix(), m.confirmed)+1))
+	if m.confirmedAt = time.Now(); !first || m.confirmedAt.Unix() > m.confirmed+1 {
+		m.noteGap(billingv1.GapControllerDown, m.confirmedAt)
 	}
 	go m.outbox.Ship(ctx)
 	go wait.UntilWithContext(ctx, m.checkStores, checkEvery)
@@ -121,11 +125,17 @@ func (m *Meter) start(ctx context.Context) error {
 	return nil
 }
 
-// openLedger waits until it has read the ledger or made the first one.
+// openLedger waits until it has taken the ledger. Without a store it only reads one that is there, since
+// the segments that it has to close may have been reported.
 func (m *Meter) openLedger(ctx context.Context) (first bool, err error) {
 	err = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 		var err error
-		if first, err = m.readLedger(ctx, time.Now().Unix()); err != nil {
+		if len(m.Stores) == 0 {
+			err = client.IgnoreNotFound(m.ledger.read(ctx))
+		} else {
+			first, err = m.ledger.take(ctx, m.Stores)
+		}
+		if err != nil {
 			klog.FromContext(ctx).Error(err, "Cannot open the usage ledger; trying again")
 		}
 		return err == nil, nil
@@ -133,21 +143,8 @@ func (m *Meter) openLedger(ctx context.Context) (first bool, err error) {
 	return first, err
 }
 
-// readLedger reads the ledger. If there is none, it makes one by which metering begins at since.
-func (m *Meter) readLedger(ctx context.Context, since int64) (made bool, err error) {
-	ledger := &chandlerv1.UsageLedger{ObjectMeta: metav1.ObjectMeta{Namespace: m.Namespace, Name: chandlerv1.LedgerName}}
-	err = m.client.Get(ctx, client.ObjectKeyFromObject(ledger), ledger)
-	if made = apierrors.IsNotFound(err); made {
-		ledger.Status = chandlerv1.LedgerStatus{
-			MeteringSince: metav1.Unix(since, 0), CompleteThrough: metav1.Unix(since, 0),
-			ArchivedThrough: metav1.Unix(m.archived, 0), MarkedThrough: metav1.Unix(usage.Midnight(since), 0),
-		}
-		err = m.client.Create(ctx, ledger)
-	}
-	if err == nil {
-		m.ledger = ledger
-	}
-	return made, err
+func (m *Meter) noteGap(reason string, until time.Time) {
+	m.gaps = append(m.gaps, usage.Gap(reason, m.confirmed, max(until.Unix(), m.confirmed)+1))
 }
 
 // advance moves the watermark as far as is certain.
@@ -159,48 +156,57 @@ func (m *Meter) advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if resumed.After(m.resumed) {
-		m.gaps = append(m.gaps, usage.Gap(billingv1.GapWatchInterrupted, m.confirmed, max(resumed.Unix(), m.confirmed)+1))
-		m.resumed = resumed
+	now := time.Now()
+	if now.Unix()-m.confirmedAt.Unix() > int64(stall.Seconds()) { // by the wall clock, which a suspended machine keeps
+		m.noteGap(billingv1.GapWatchInterrupted, now)
+	} else if resumed.After(m.confirmedAt) {
+		m.noteGap(billingv1.GapWatchInterrupted, resumed)
 	}
-	m.confirmed = max(m.confirmed, asked.Add(-lateness).Unix())
+	m.confirmed, m.confirmedAt = max(m.confirmed, asked.Add(-lateness).Unix()), now
 	complete, version := m.tracker.Seal(m.confirmed)
 	if err := m.outbox.Append(ctx, m.gaps...); err != nil {
 		return err
 	}
 	m.gaps = nil
-	// Open segments are safe on their Workloads, so they wait while the outbox is short of room.
-	if midnight := usage.Midnight(complete); midnight > m.archived && m.outbox.Size() <= m.OutboxLimit/2 {
-		if err := m.tracker.Archive(ctx, midnight); err != nil {
-			return err
-		}
-		m.archived = midnight
+	if err := m.archive(ctx, usage.Midnight(complete)); err != nil {
+		return err
 	}
 	return m.publish(ctx, complete, version)
 }
 
-func (m *Meter) publish(ctx context.Context, complete int64, workloadsVersion string) error {
-	ledger := m.ledger.DeepCopy()
-	complete = max(complete, ledger.Status.CompleteThrough.Unix())
-	ledger.Status.CompleteThrough, ledger.Status.WorkloadsVersion = metav1.Unix(complete, 0), workloadsVersion
-	ledger.Status.ArchivedThrough = metav1.Unix(m.archived, 0)
-	ledger.Status.MarkedThrough = metav1.Unix(m.outbox.MarkedThrough(), 0)
-	if health := m.health.Load(); health != nil {
-		ledger.Status.Stores = slices.Clone(*health)
-	}
-	err := m.client.Update(ctx, ledger)
-	if err == nil {
-		m.ledger = ledger
-		m.published.Store(complete)
+// archive closes the days before a midnight. Open segments are safe on their Workloads, so this waits
+// while the outbox is short of room.
+func (m *Meter) archive(ctx context.Context, midnight int64) error {
+	if midnight <= m.archived || m.outbox.Size() > m.OutboxLimit/2 {
 		return nil
 	}
-	if !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
-		return fmt.Errorf("writing the usage ledger: %w", err)
+	var closing []chandlerv1.UsageRecord
+	if from := max(m.archived, usage.Midnight(m.ledger.object.Status.MeteringSince.Unix())); from < midnight {
+		closing = append(closing, usage.ClosingMarker(from, midnight))
 	}
-	// Deleting the ledger is how an operator accepts the loss of a store: metering begins anew.
-	made, err := m.readLedger(ctx, m.confirmed)
-	if made && err == nil {
-		m.outbox.MarkFrom(m.ledger.Status.MarkedThrough.Unix())
+	if err := m.tracker.Archive(ctx, midnight, closing...); err != nil {
+		return err
+	}
+	m.archived = midnight
+	return nil
+}
+
+func (m *Meter) publish(ctx context.Context, complete int64, workloadsVersion string) error {
+	status := *m.ledger.object.Status.DeepCopy()
+	complete = max(complete, status.CompleteThrough.Unix())
+	status.CompleteThrough, status.WorkloadsVersion = metav1.Unix(complete, 0), workloadsVersion
+	status.ArchivedThrough, status.MarkedThrough = metav1.Unix(m.archived, 0), metav1.Unix(m.outbox.MarkedThrough(), 0)
+	if health := m.health.Load(); health != nil {
+		status.Stores = slices.Clone(*health)
+	}
+	err := m.ledger.write(ctx, status)
+	switch {
+	case err == nil:
+		m.published.Store(complete)
+	case apierrors.IsNotFound(err): // how an operator accepts the loss of a store
+		if err = m.ledger.begin(ctx, m.confirmed, m.archived, m.Stores); err == nil {
+			m.outbox.MarkFrom(usage.Midnight(m.confirmed))
+		}
 	}
 	return err
 }

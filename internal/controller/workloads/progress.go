@@ -42,8 +42,8 @@ func (t *Tracker) Seal(floor int64) (complete int64, workloadsVersion string) {
 }
 
 // Archive records every open segment up to a midnight that Seal has returned as complete. From then on,
-// a segment that closes needs a record only for the days since.
-func (t *Tracker) Archive(ctx context.Context, midnight int64) error {
+// a segment that closes needs a record only for the days since. The records in last go after all others.
+func (t *Tracker) Archive(ctx context.Context, midnight int64, last ...chandlerv1.UsageRecord) error {
 	var records []chandlerv1.UsageRecord
 	t.locked(func() {
 		for e := range t.entries {
@@ -58,7 +58,7 @@ func (t *Tracker) Archive(ctx context.Context, midnight int64) error {
 			}
 		}
 	})
-	if err := t.outbox.Append(ctx, records...); err != nil {
+	if err := t.outbox.Append(ctx, append(records, last...)...); err != nil {
 		return err
 	}
 	t.locked(func() { t.archived = midnight })

@@ -3,6 +3,7 @@ package workloads
 import (
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -157,7 +158,9 @@ func (t *Tracker) write(ctx context.Context, e *entry, p plan) error {
 func (t *Tracker) meterWithoutWorkload(ctx context.Context, e *entry, p plan) {
 	var since int64
 	t.locked(func() { since = t.unsettled[e] })
-	if since >= p.floor || t.outbox.Append(ctx, p.soFar...) != nil {
+	// While a store is down these records pile up, so they come ever more rarely and the watermark lags.
+	spacing := min(max(t.outbox.Age()-time.Minute, 0)/4, time.Hour)
+	if p.floor-since <= int64(spacing.Seconds()) || t.outbox.Append(ctx, p.soFar...) != nil {
 		return
 	}
 	t.locked(func() {

@@ -30,6 +30,8 @@ const (
 // Outbox takes records. Once Append returns nil they are durable.
 type Outbox interface {
 	Append(context.Context, ...chandlerv1.UsageRecord) error
+	// Age is how long the oldest record has waited for a store.
+	Age() time.Duration
 }
 
 // Options are the settings of a Tracker.

@@ -134,6 +134,28 @@ func TestANewVCPURatioStartsANewSegment(t *testing.T) {
 	})
 }
 
+func TestAStoreThatWasOffTheListDoesNotAnswer(t *testing.T) {
+	second.start(t)
+	name := metered.Ledger(t, env, func(s chandlerv1.LedgerStatus) bool { return len(s.Stores) == 2 }).Status.Stores[1].Name
+	env.Restart(t, "controller")
+	metered.Ledger(t, env, func(s chandlerv1.LedgerStatus) bool { return len(s.Absences) == 1 && s.Absences[0].Store == name })
+	env.Restart(t, "controller", second.flag())
+	ledger := metered.Ledger(t, env, func(s chandlerv1.LedgerStatus) bool { return s.Absences[0].Until != nil })
+	env.Crash(t, firstStore)
+	_, err := kube.Report(t.Context(), env.Config, query("", time.Now().Add(-time.Minute), time.Now()))
+	expectError(t, err, apierrors.IsServiceUnavailable, "off the list")
+	metered.Patch(t, env, ledger, `{"status": {"absences": null}}`)
+}
+
+func TestADeposedControllerStops(t *testing.T) {
+	pid := env.PID(t, "controller")
+	metered.Patch(t, env, metered.Ledger(t, env, func(chandlerv1.LedgerStatus) bool { return true }), `{"status": {"holder": "another"}}`)
+	metered.Ledger(t, env, func(s chandlerv1.LedgerStatus) bool { return s.Holder != "another" })
+	if env.PID(t, "controller") == pid {
+		t.Error("the same process has taken the ledger back")
+	}
+}
+
 func TestAFullOutboxHoldsWorkloads(t *testing.T) {
 	start, ns := time.Now(), metered.Tenant(t, env)
 	pod := metered.Pod(ns, "db", "1")
@@ -197,6 +219,7 @@ func backdate(t *testing.T, w *cozyv1.Workload) (began time.Time) {
 	ledger := metered.Ledger(t, env, func(chandlerv1.LedgerStatus) bool { return true })
 	ledger.Status = chandlerv1.LedgerStatus{
 		MeteringSince: metav1.NewTime(began), CompleteThrough: metav1.NewTime(began.Add(time.Hour)), ArchivedThrough: midnight, MarkedThrough: midnight,
+		Stores: ledger.Status.Stores,
 	}
 	metered.Must(t, env.Client.Update(t.Context(), ledger))
 	return began
@@ -216,7 +239,7 @@ func TestDrainingAndPassingMidnight(t *testing.T) {
 	s, err := store.New(store.Config{URL: env.URL(firstStore)})
 	metered.Must(t, err)
 	segment.Start = began.Unix()
-	awaitHeld(t, s, []chandlerv1.UsageRecord{usage.Record(segment, 0, today)})
+	awaitHeld(t, s, []chandlerv1.UsageRecord{usage.Record(segment, 0, today), usage.ClosingMarker(usage.Midnight(segment.Start), today)})
 
 	env.Stop(t, "controller")
 	end := time.Now()

@@ -197,6 +197,9 @@ func TestTheUsageCommandWithPrices(t *testing.T) {
 	if message := env.ChandlerCmd(append(args, "-o", "focus")...).Fails(t); !strings.Contains(message, "PriceList") {
 		t.Errorf("without prices, FOCUS says %s", message)
 	}
+	if message := env.ChandlerCmd("usage", "--tenant", "").Fails(t); !strings.Contains(message, "--all-tenants") {
+		t.Errorf("with an empty tenant: %s", message)
+	}
 	env.Kubectl(t, "apply", "--dry-run=server", "-f", "examples/pricelist.yaml")
 	list := `apiVersion: chandler.io/v1alpha1
 kind: PriceList
