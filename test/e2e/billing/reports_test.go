@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/shopspring/decimal"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/discovery"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
@@ -35,11 +36,21 @@ func held(tenant, ancestors, name, resources string, start time.Time, length tim
 	}, 0, start.Add(length).Unix())
 }
 
+// buildOpenAPI has the API server put together the document that kubectl checks a create-only kind
+// against. kubectl would wait only half a minute for it.
+func buildOpenAPI(t *testing.T) {
+	testenv.Eventually(t, func() error {
+		_, err := discovery.NewDiscoveryClientForConfigOrDie(env.Config).OpenAPISchema()
+		return err
+	})
+}
+
 func TestCozystackReportWithKubectl(t *testing.T) {
 	t.Parallel()
 	example, err := os.ReadFile(filepath.Join(need.Corpus(t, "examples"), "usagereport.yaml"))
 	metered.Must(t, err)
 	backfill(t, held("tenant-internal", "", "chi-0", "cpu=0.6,ephemeral-storage=2147483648,memory=201326592", past.Add(7*time.Second), 50*time.Hour))
+	buildOpenAPI(t)
 	text := env.KubectlCmd("create", "-f", "-", "-o", "yaml").Stdin(strings.ReplaceAll(string(example), "2025-03-19", past.Format(time.DateOnly))).OK(t)
 	for _, want := range []string{"quantity: 0.6\n", "quantity: 0.1875\n", "quantity: 2\n", "workload: chi-0\n", "reason: BeforeMetering\n"} {
 		if !strings.Contains(text, want) {
@@ -71,6 +82,7 @@ func TestBadQueriesNameTheField(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", fields, got, want)
 		}
 	}
+	buildOpenAPI(t)
 	misspelt := "apiVersion: billing.aenix.io/v1alpha1\nkind: UsageReport\nquery: {" + day + ", includeSubtenants: true}"
 	if got := env.KubectlCmd("create", "-f", "-").Stdin(misspelt).Fails(t); !strings.Contains(got, "includeSubtenants") {
 		t.Errorf("a misspelt field: %s", got)
