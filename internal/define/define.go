@@ -40,7 +40,7 @@ type Options struct {
 // Chart prints the definition of a chart to out, after its Flux source if it needs one, and the report
 // to report. On an error it prints nothing.
 func Chart(ctx context.Context, opts Options, out, report io.Writer) error {
-	def, err := opts.Names.definition()
+	def, err := opts.definition()
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (o Options) offer(ctx context.Context) (offer chartschema.Options, err erro
 	if o.FetchRefs {
 		offer.Fetch = func(url string) ([]byte, error) { return chartload.Download(ctx, url) }
 	}
-	offer.Fixed, err = o.Fixed.values()
+	offer.Fixed, err = o.values()
 	return offer, err
 }
 
