@@ -29,7 +29,7 @@ func newControllerCommand() *cobra.Command {
 	flags.Float64Var(&opts.RolloutRate, "rollout-rate", 5, "releases a second that may be brought up to a changed definition")
 	controllerBillingFlags(cmd, &opts.Billing)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, platform, err := shared.start()
+		cfg, platform, err := shared.start(cmd.Context())
 		if err != nil {
 			return err
 		}

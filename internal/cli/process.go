@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -16,6 +16,7 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/heap"
 )
 
 // process holds the flags that the server and the controller share.
@@ -42,7 +43,7 @@ func processFlags(cmd *cobra.Command) *process {
 }
 
 // start sets up logging and memory, and returns the connection to the cluster and the platform's settings.
-func (p *process) start() (*rest.Config, definition.Platform, error) {
+func (p *process) start(ctx context.Context) (*rest.Config, definition.Platform, error) {
 	platform, err := p.platform()
 	if err != nil {
 		return nil, platform, err
@@ -50,10 +51,7 @@ func (p *process) start() (*rest.Config, definition.Platform, error) {
 	if err := p.setUpLogging(); err != nil {
 		return nil, platform, err
 	}
-	// Most of the heap is long-lived cache, which Go's default would let the process hold twice over.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(60)
-	}
+	go heap.Pace(ctx)
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = p.kubeconfig
 	cfg, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()

@@ -28,7 +28,7 @@ func newServerCommand() *cobra.Command {
 	flags.BoolVar(&opts.Profiling, "profiling", false, "serve /debug/pprof to callers whom RBAC allows")
 	serverBillingFlags(cmd, &opts.Billing)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, platform, err := shared.start()
+		cfg, platform, err := shared.start(cmd.Context())
 		if err != nil {
 			return err
 		}
