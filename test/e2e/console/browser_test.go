@@ -1,0 +1,190 @@
+package console_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/chandler-io/chandler/internal/console/consoletest"
+)
+
+func control(name string) string { return fmt.Sprintf("[name=%q]", name) }
+
+// usable checks that each control has a name, and that the page fits a phone.
+func usable(t *testing.T, tab *consoletest.Tab) {
+	t.Helper()
+	var unnamed []string
+	var overflow int
+	tab.Run(chromedp.EmulateViewport(360, 740))
+	tab.Eval(`[...document.querySelectorAll("input:not([type=hidden]), select, textarea:not([hidden]), button, a")]
+		.filter((e) => !e.labels?.length && !e.ariaLabel && !(e.matches("a, button") && e.textContent.trim())).map((e) => e.outerHTML)`, &unnamed)
+	tab.Eval(`document.documentElement.scrollWidth - innerWidth`, &overflow)
+	tab.Run(chromedp.EmulateViewport(1280, 900))
+	if len(unnamed) > 0 || overflow > 0 {
+		t.Errorf("%d pixels too wide; controls without a name: %q", overflow, unnamed)
+	}
+}
+
+func TestJourneysInChromium(t *testing.T) {
+	t.Parallel()
+	tab := consoletest.Chromium(t)
+	address, _ := startShared(t)
+	tab.Open(address)
+	tab.Type("#token", member(t, "admin", "tenant-acme", "tenant-acme-dev")+kb.Enter)
+	order(t, tab)
+	readPassword(t, tab)
+	edit(t, tab)
+
+	tab.Click(`nav a[href$="/usage"]`)
+	tab.Sees("#by-application", "postgres-shop")
+	tab.Click(`label:has(#measure-vCPUHours)`)
+	tab.Sees("#chart h2", "CPU by day")
+	usable(t, tab)
+
+	tab.Click(`nav a[href$="/apps"]`)
+	tab.Click(`a[href$="/postgreses/shop"]`)
+	tab.Click("#delete")
+	tab.Type("#name", "sho")
+	tab.Until(`document.querySelector("#destroy").disabled`)
+	usable(t, tab)
+	tab.Type("#name", "shop"+kb.Enter)
+	tab.Until(`location.pathname.endsWith("/apps") && !document.querySelector("#applications").innerText.includes("shop")`)
+	if _, err := application(t, "Postgres", "tenant-acme", "shop"); err == nil {
+		t.Error("the application is still there")
+	}
+	usable(t, tab)
+
+	tab.Click(".switcher summary")
+	tab.Type("#tenants input", "dev"+kb.Enter)
+	tab.Sees("#applications", "staging")
+	tab.Click(".account summary")
+	tab.Click(".account button")
+	tab.Type("#token", member(t, "view", "tenant-acme")+kb.Enter)
+	view(tab)
+}
+
+func order(t *testing.T, tab *consoletest.Tab) {
+	tab.Type(control("q"), "sql")
+	tab.Until(`[...document.querySelectorAll(".offer h3")].filter((e) => e.checkVisibility()).map((e) => e.innerText).join() === "PostgreSQL"`)
+	usable(t, tab)
+	tab.Click(`.offer:not([hidden])`)
+	tab.Type(control("/metadata/name"), "shop")
+	tab.Until(`document.querySelector(%s).placeholder === "2"`, control("/spec/replicas"))
+	tab.Click(`[name=add][value="/spec/users"]`)
+	tab.Until(`document.activeElement.name === "/spec/users/0/name"`)
+	usable(t, tab)
+	tab.Run(chromedp.KeyEvent("clerk" + kb.Enter))
+	tab.Sees("#changes", "clerk")
+	tab.Until(`!document.querySelector("#manifest").textContent.includes("replicas")`)
+	tab.Sees("#defaults", "spec.replicas")
+	usable(t, tab)
+
+	// Without nodes to run on, it cannot turn ready before the page is open.
+	cordon(t, true)
+	defer cordon(t, false)
+	tab.Click("#save")
+	tab.Sees("#state", "Installing")
+	tab.Eval(`window.sameLoad = true`, nil)
+	tab.Sees("#events", "FailedScheduling")
+	cordon(t, false)
+	tab.Sees("#state", "Ready")
+	tab.Sees("#workloads", "1 of 1 ready")
+	tab.Sees("#workloads", "500m CPU")
+	tab.Sees("#endpoints", "postgres-shop-rw.tenant-acme.svc:5432")
+	tab.Until(`window.sameLoad`)
+}
+
+func cordon(t *testing.T, closed bool) {
+	var nodes corev1.NodeList
+	must(t, env.Client.List(t.Context(), &nodes))
+	for _, node := range nodes.Items {
+		patch(t, &node, fmt.Sprintf(`{"spec":{"unschedulable":%t}}`, closed))
+	}
+}
+
+func readPassword(t *testing.T, tab *consoletest.Tab) {
+	password := passwordOf(t, "tenant-acme", "shop")
+	tab.Until(`!document.documentElement.outerHTML.includes(%s)`, password)
+	tab.Click("#reveal")
+	tab.Sees("#credentials", password)
+	usable(t, tab)
+	tab.Click(`[aria-label="Copy password"]`)
+	tab.Sees(`[aria-label="Copy password"]`, "Copied")
+	tab.Run(browser.SetPermission(&browser.PermissionDescriptor{Name: "clipboard-read"}, browser.PermissionSettingGranted))
+	tab.Until(`await navigator.clipboard.readText() === %s`, password)
+	tab.Click("#conceal")
+	tab.Until(`!document.documentElement.outerHTML.includes(%s) && window.sameLoad`, password)
+}
+
+func edit(t *testing.T, tab *consoletest.Tab) {
+	tab.Click("#edit")
+	tab.Type(control("/spec/size"), "1Gi"+kb.Enter)
+	tab.Sees(`[data-path="spec.size"] .error`, "Storage cannot shrink.")
+	tab.Click("#problems a")
+	tab.Until(`document.activeElement.name === "/spec/size"`)
+	tab.Type(control("/spec/size"), "20Gi")
+	tab.Click("#more > summary")
+	tab.Type("#search-settings", "no such thing")
+	tab.Sees("#search-result", "No settings match.")
+	tab.Type("#search-settings", "pins")
+	tab.Sees("#more", "App version")
+	tab.Click("#review")
+	tab.Sees("#changes del", "10Gi")
+	tab.Sees("#changes ins", "20Gi")
+	tab.Click("#save")
+	tab.Sees("#workloads", "20Gi standard storage")
+	wantSpec(t, "Postgres", "tenant-acme", "shop",
+		`{replicas: 2, version: "17", size: 20Gi, storageClass: "", keepVolume: false, resources: {cpu: 500m, memory: 512Mi}, users: [{name: clerk}]}`)
+}
+
+func view(tab *consoletest.Tab) {
+	const nothingOffered = `!document.querySelector('a[href*="/order/"], a[href$="/edit"], a[href$="/delete"], main form[method=post], main .primary')`
+	tab.Sees("main", "not order them")
+	tab.Until(nothingOffered)
+	tab.Click(`nav a[href$="/apps"]`)
+	tab.Sees("#applications", "orders")
+	tab.Until(nothingOffered)
+	tab.Click(`a[href$="/postgreses/orders"]`)
+	tab.Sees("#credentials", "takes the use or admin role")
+	tab.Sees("#workloads", "postgres-orders")
+	tab.Until(nothingOffered)
+	var origin string
+	tab.Eval(`location.origin`, &origin)
+	for _, path := range []string{orders + "/edit", orders + "/delete", "/t/tenant-acme/order/postgreses"} {
+		tab.Open(origin + path)
+		tab.Sees("#failure", "You cannot")
+	}
+}
+
+func TestTextAndIconsNeverRunInChromium(t *testing.T) {
+	t.Parallel()
+	tab := consoletest.Chromium(t)
+	const markup = `"'></textarea></title><img class=planted src=x onerror=alert(1)><script>alert(1)</script>`
+	icon := base64.StdEncoding.EncodeToString([]byte(`<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9" onload="alert(1)"><script>alert(1)</script></svg>`))
+	define(t, "Prank", "prank", `{{ fail .Values.text }}`,
+		fmt.Sprintf(`versions: [{name: v1alpha1, served: true, storage: true, deprecated: true, deprecationWarning: %[1]q, schema: {type: object, properties: {
+			text: {type: string, description: %[1]q, default: %[1]q}, choice: {type: string, enum: [%[1]q]}, %[1]q: {type: string}}}}]`, markup),
+		fmt.Sprintf(`dashboard: {singular: %[1]q, description: %[1]q, category: %[1]q, tags: [%[1]q], icon: %[2]s}`, markup, icon))
+	namespace := env.Namespace(t)
+	create(t, "Prank", namespace, "", "{}")
+	c, base := administrator(t), "/t/"+namespace
+	await(t, c, base+"/apps/pranks/one", "verdict", markup).Want(http.StatusOK, "The installation failed.")
+
+	tab.Open(env.ConsoleURL(t))
+	for _, path := range []string{"/catalog", "/apps", "/order/pranks", "/apps/pranks/one", "/apps/pranks/one/edit", "/apps/pranks/one/delete"} {
+		tab.Open(c.Origin + base + path)
+		tab.Sees("main", markup)
+		tab.Until(`!document.querySelector(".planted") && document.scripts.length === 1 && document.querySelector('img[src*="/pranks"]').naturalWidth === 9`)
+	}
+	header := c.Get("/icons/pranks").Header
+	if header.Get("Content-Disposition") != "attachment" || !strings.HasSuffix(header.Get("Content-Security-Policy"), "sandbox") {
+		t.Errorf("an icon opened by itself has the headers %v", header)
+	}
+}
