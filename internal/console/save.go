@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,8 +22,9 @@ var (
 
 // write saves the draft or, in a dry run, shows what saving would do. Whatever goes wrong, the draft is shown again.
 func (e *editor) write(dryRun bool) error {
-	if shape, _ := e.kind.Shape(); e.draft["spec"] == nil && slices.Contains(shape.Schema.Required, "spec") {
-		e.draft["spec"] = values.Tree{} // so that each missing field is named
+	// Without a spec, its fields would get no defaults, and those that are required would not be named.
+	if e.draft["spec"] == nil && (e.name == "" || e.original["spec"] != nil) {
+		e.draft["spec"] = values.Tree{}
 	}
 	send := e.update
 	if e.name == "" {
@@ -44,7 +44,9 @@ func (e *editor) write(dryRun bool) error {
 	outcome := documentOf(result.Object)
 	data.Manifest, data.Changes = form.ToYAML(e.draft), form.Changes(e.original, outcome)
 	if e.name == "" {
-		data.Changes, data.Defaults = form.Changes(e.identity(), e.draft), form.Changes(e.draft, outcome)
+		blank := e.identity()
+		blank["spec"] = values.Tree{}
+		data.Changes, data.Defaults = form.Changes(blank, e.draft), form.Changes(e.draft, outcome)
 	}
 	return e.render(http.StatusOK, "review", title, data)
 }

@@ -81,22 +81,16 @@ func (b *builder) fill(f *Field, inherited any) {
 		fallback = decode(f.schema.Default)
 	}
 	f.Description, f.Widget = f.schema.Description, b.widget(f)
+	if (f.Widget == List || f.Widget == Map) && !b.fillRows(f) {
+		f.Widget, f.Children = YAML, nil
+	}
 	switch f.Widget {
 	case Group:
 		b.fillGroup(f, fallback)
 		return
-	case List:
-		items, _ := f.value.([]any)
-		for i, item := range items {
-			row := f.add(strconv.Itoa(i), f.schema.Items.Schema, item, true)
-			row.Label = f.Label + " " + strconv.Itoa(i+1)
-			b.fill(row, nil)
-		}
-	case Map:
-		b.fillMap(f)
 	case Choice:
 		f.Options, f.Content = choices(f)
-	default:
+	case Line, Text, YAML:
 		f.Content, f.Limits = content(f), limits(f.schema)
 	}
 	f.Placeholder = placeholder(f, fallback)
@@ -121,7 +115,8 @@ func (f *Field) liftChartDefault() {
 }
 
 func (f *Field) add(key string, schema *Schema, value any, set bool) *Field {
-	child := &Field{Name: pointer(f.Name, key), Path: strings.TrimPrefix(f.Path+"."+key, "."), key: key, schema: schema, value: value, set: set}
+	child := &Field{Name: pointer(f.Name, key), Path: strings.TrimPrefix(f.Path+"."+key, "."),
+		parent: f, key: key, schema: schema, value: value, set: set}
 	f.Children = append(f.Children, child)
 	return child
 }
@@ -155,7 +150,12 @@ func (b *builder) fillGroup(f *Field, fallback any) {
 	}
 }
 
-func (b *builder) fillMap(f *Field) {
+// fillRows gives a collection its rows, and reports whether the form has room for them.
+func (b *builder) fillRows(f *Field) bool {
+	items, _ := f.value.([]any)
+	for i, item := range items {
+		f.add(strconv.Itoa(i), f.schema.Items.Schema, item, true).Label = f.Label + " " + strconv.Itoa(i+1)
+	}
 	tree, _ := f.value.(values.Tree)
 	keys := slices.Sorted(maps.Keys(tree))
 	if len(keys) > 0 && keys[0] == "" { // a new row goes last
@@ -164,15 +164,21 @@ func (b *builder) fillMap(f *Field) {
 	for _, key := range keys {
 		row := f.add(key, f.schema.AdditionalProperties.Schema, tree[key], true)
 		row.Key, row.Label = key, strings.TrimSpace(f.Label+" "+key)
+	}
+	for _, row := range f.Children {
+		if b.fields > maxFields {
+			return false
+		}
 		b.fill(row, nil)
 	}
+	return true
 }
 
 func (b *builder) widget(f *Field) Widget {
 	s := f.schema
 	tree, isTree := f.value.(values.Tree)
 	items, isList := f.value.([]any)
-	fits := len(tree)+len(items) <= MaxRows && (b.fields < maxFields || len(tree)+len(items) == 0)
+	fits := len(tree)+len(items) <= MaxRows
 	text, _ := f.value.(string)
 	switch {
 	case s.Type == "object" && (isTree || f.value == nil) && len(s.Properties) > 0:

@@ -48,14 +48,29 @@ func compare(changes []Change, path string, before, after any) []Change {
 		for _, key := range keysOf(oldTree, newTree) {
 			changes = compare(changes, strings.TrimPrefix(path+"."+key, "."), lookup(oldTree, key), lookup(newTree, key))
 		}
-	case len(oldList) > 0 && len(oldList) == len(newList):
-		for i := range oldList {
-			changes = compare(changes, path+"["+strconv.Itoa(i)+"]", oldList[i], newList[i])
-		}
+	case len(newList) > 0 && (len(oldList) > 0 || before == absent{}), len(oldList) > 0 && after == absent{}:
+		changes = compareLists(changes, path, oldList, newList)
 	default:
 		if change := (Change{path, shown(before), shown(after)}); change.Before != change.After {
 			changes = append(changes, change)
 		}
+	}
+	return changes
+}
+
+// compareLists pairs items from the start, once it has set aside the end that both lists share.
+func compareLists(changes []Change, path string, before, after []any) []Change {
+	for len(before) > 0 && len(after) > 0 && reflect.DeepEqual(before[len(before)-1], after[len(after)-1]) {
+		before, after = before[:len(before)-1], after[:len(after)-1]
+	}
+	item := func(list []any, i int) any {
+		if i < len(list) {
+			return list[i]
+		}
+		return absent{}
+	}
+	for i := range max(len(before), len(after)) {
+		changes = compare(changes, path+"["+strconv.Itoa(i)+"]", item(before, i), item(after, i))
 	}
 	return changes
 }

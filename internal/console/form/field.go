@@ -48,6 +48,7 @@ type Field struct {
 	// Focused marks the row that was just added.
 	Focused bool
 
+	parent *Field
 	key    string
 	schema *Schema
 	value  any
@@ -99,6 +100,17 @@ func (f *Field) NeedsAttention() bool {
 		}
 	}
 	return f.Focused || len(f.Errors) > 0
+}
+
+// trail names the field together with the groups and rows that it is shown in.
+func (f *Field) trail() string {
+	trail := f.Label
+	for ; !f.Featured && f.parent != nil && strings.Contains(f.parent.Path, "."); f = f.parent {
+		if f.parent.Widget == Group { // a row's label already names its collection
+			trail = f.parent.Label + " › " + trail
+		}
+	}
+	return trail
 }
 
 func (f *Field) walk(visit func(*Field)) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -222,6 +223,20 @@ func TestLayout(t *testing.T) {
 	}
 }
 
+func TestRowsCannotMakeAFormHuge(t *testing.T) {
+	item := &Schema{Type: "object", Properties: map[string]Schema{}}
+	for i := range 1000 {
+		item.Properties[fmt.Sprint(i)] = Schema{Type: "string"}
+	}
+	layout := testLayout(t)
+	layout.Schema.Properties["spec"].Properties["users"].Items.Schema = item
+	for rows, want := range map[int]Widget{2: List, MaxRows: YAML} {
+		if got := find(New(layout, documentWith(t, "{users: ["+strings.Repeat("{},", rows)+"]}")), "/spec/users").Widget; got != want {
+			t.Errorf("%d large rows are edited as %s", rows, got)
+		}
+	}
+}
+
 func TestLabels(t *testing.T) {
 	for key, want := range map[string]string{
 		"storageClass": "Storage class", "cpu": "CPU", "max_connections": "Max connections", "externalIPs": "External IPs",
@@ -251,14 +266,14 @@ func TestProblemsGoBesideTheirFields(t *testing.T) {
 			t.Errorf("%s: %q, want %q", name, got, want)
 		}
 	}
-	if len(all) != 5 || all[0] != (Problem{Path: "spec", Message: "Needs two zones."}) {
+	if !slices.ContainsFunc(all, func(p Problem) bool { return p.Path == "Users 1 › Name" }) || len(all) != 5 || all[0] != (Problem{Path: "spec", Message: "Needs two zones."}) {
 		t.Errorf("all problems: %+v", all)
 	}
 }
 
 func TestChanges(t *testing.T) {
-	got := Changes(documentWith(t, `{a: 1, b: "1", c: [x, z], d: [x], e: null, same: 1}`), documentWith(t, `{a: 2, b: 1, c: [x, w], d: [], f: {g: ""}, same: 1}`))
-	want := []Change{{"spec.a", "1", "2"}, {"spec.b", `"1"`, "1"}, {"spec.c[1]", "z", "w"}, {"spec.d", "- x", "[]"}, {"spec.e", "null", ""}, {"spec.f.g", "", `""`}}
+	got := Changes(documentWith(t, `{a: 1, b: "1", c: [x, z], d: [x], e: null, h: [x, z], same: 1}`), documentWith(t, `{a: 2, b: 1, c: [x, w], d: [], f: {g: ""}, h: [z], same: 1}`))
+	want := []Change{{"spec.a", "1", "2"}, {"spec.b", `"1"`, "1"}, {"spec.c[1]", "z", "w"}, {"spec.d", "- x", "[]"}, {"spec.e", "null", ""}, {"spec.f.g", "", `""`}, {"spec.h[0]", "x", ""}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -87,7 +87,7 @@ func (form *Form) Place(problems []Problem) (all []Problem) {
 	}
 	for _, f := range shown {
 		for _, message := range f.Errors {
-			all = append(all, Problem{Path: f.Label, FieldID: f.ID(), Message: message})
+			all = append(all, Problem{Path: f.trail(), FieldID: f.ID(), Message: message})
 		}
 	}
 	return all

@@ -87,7 +87,7 @@ func Of(app *appsv1.Application) State {
 
 // wording holds the label of a condition, then its summary when true, false and unknown.
 var wording = map[string][4]string{
-	appsv1.ConditionReady:          {"Settings", "The current settings are in effect.", "", "The current settings are not in effect yet."},
+	appsv1.ConditionReady:          {"Readiness", "The current settings are in effect.", "", "The current settings are not in effect yet."},
 	appsv1.ConditionReleased:       {"Installation", "The last install or upgrade succeeded.", "", "An install or upgrade is running."},
 	appsv1.ConditionWorkloadsReady: {"Workloads", "Enough replicas are running.", "Too few replicas are running.", "Replicas are being counted."},
 }

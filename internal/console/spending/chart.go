@@ -16,7 +16,7 @@ const (
 	// maxSeries is the number of colours. The smallest applications share the last.
 	maxSeries = 7
 	// maxLabels is how many dates fit under the chart on a phone.
-	maxLabels = 6
+	maxLabels = 5
 )
 
 // Percent is a position in the plot, from its top left corner.
