@@ -32,6 +32,7 @@ func TestCompileNamesTheFault(t *testing.T) {
 		{rule("backward: {check: [{rule: self.spec.host}]}"), "rules[0].backward.check[0].rule", "where boolean is needed"},
 		{rule("backward: {set: {spec.size: self.spec.size}}"), "rules[0].backward.set[spec.size]", "undefined field 'size'"},
 		{set("metadata.name", "'x'"), "rules[0].forward.set[metadata.name]", "only a label or an annotation"},
+		{set("metadata.labels.a b", "'x'"), "rules[0].forward.set[metadata.labels.a b]", "not a valid key"},
 		{set("kind", "'x'"), "rules[0].forward.set[kind]", "cannot be changed"},
 		{set("spec.host", "self.spec.("), "rules[0].forward.set[spec.host]", "Syntax error"},
 		{set("spec.host", ""), "rules[0].forward.set[spec.host]", "Syntax error"},
@@ -77,6 +78,20 @@ func TestExpressions(t *testing.T) {
 	}
 }
 
+func TestLabelsMustStayValid(t *testing.T) {
+	c, errs := compile(t, "[{from: v1, to: v2, move: [{from: spec.tier, to: metadata.labels.example.com/tier}]}]", 2)
+	if len(errs) > 0 {
+		t.Fatal(errs)
+	}
+	want := parse(t, "{name: a, namespace: b, labels: {example.com/tier: gold}}")
+	if diff := cmp.Diff(any(want), convert(t, c, object(t, "v1", "{tier: gold}"), "v2")["metadata"]); diff != "" {
+		t.Error(diff)
+	}
+	if _, err := c.Convert(object(t, "v1", "{tier: a b}"), "v2"); err == nil || !strings.Contains(err.Error(), "Cache b/a") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestLoopOverTooMuchIsStopped(t *testing.T) {
 	c, errs := compile(t, `[{from: v1, to: v2, forward: {set: {spec.count: "self.spec.users.filter(a, self.spec.users.all(b, true)).size()"}}}]`, 2)
 	if len(errs) > 0 {
@@ -117,6 +132,7 @@ func TestOwnershipFollowsTheRules(t *testing.T) {
 func FuzzRule(f *testing.F) {
 	f.Add("spec.host", "self.spec.hostPort.split(':')[0]")
 	f.Add("metadata.labels.a.b/c", "self.metadata.name")
+	f.Add("metadata.labels.0\xa1", "self.metadata.name")
 	f.Add("spec", "dyn(self)")
 	all := versions(f, 2)
 	f.Fuzz(func(t *testing.T, path, source string) {

@@ -152,11 +152,12 @@ func (z sizeEstimator) EstimateSize(node checker.AstNode) *checker.SizeEstimate 
 	if path := node.Path(); len(path) > 0 && path[0] == "self" {
 		s := z.root
 		for _, name := range path[1:] {
-			if name == "@items" {
+			switch name {
+			case "@items":
 				s = s.item()
-			} else if name == "@keys" {
+			case "@keys":
 				s = nil
-			} else {
+			default:
 				s = s.field(name)
 			}
 		}

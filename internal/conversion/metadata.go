@@ -5,6 +5,8 @@ import (
 	"maps"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // metadataShape is the part of metadata that rules see. They may write only labels and annotations.
@@ -51,6 +53,9 @@ func seal(doc, original map[string]any, kept *record, withMetadata bool) error {
 	if withMetadata {
 		visible, _ := doc["metadata"].(map[string]any)
 		labels, _ := visible["labels"].(map[string]any)
+		if err := validateLabels(labels); err != nil {
+			return err
+		}
 		annotations, _ = visible["annotations"].(map[string]any)
 		metadata = with(metadata, "labels", orNil(labels))
 	}
@@ -73,6 +78,15 @@ func seal(doc, original map[string]any, kept *record, withMetadata bool) error {
 		doc["kind"] = kind
 	}
 	return nil
+}
+
+// validateLabels refuses what the API server would, which does not say which object it was.
+func validateLabels(labels map[string]any) error {
+	texts := make(map[string]string, len(labels))
+	for key, value := range labels {
+		texts[key], _ = value.(string)
+	}
+	return metavalidation.ValidateLabels(texts, field.NewPath("metadata", "labels")).ToAggregate()
 }
 
 // with returns a shallow copy of m in which key has value, or is absent if value is nil.

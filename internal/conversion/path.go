@@ -4,6 +4,9 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // fieldPath leads from an object's root to a field, through objects only.
@@ -20,7 +23,7 @@ func (p fieldPath) within(ancestor fieldPath) bool {
 func parsePath(text string) (fieldPath, error) {
 	path := fieldPath(strings.Split(text, "."))
 	switch {
-	case slices.Contains(path, ""):
+	case slices.Contains(path, "") || !utf8.ValidString(text):
 		return nil, errors.New("must be field names joined by dots, such as spec.size")
 	case strings.ContainsAny(text, "[]"):
 		return nil, errors.New("cannot lead into a list; set the whole list with map()")
@@ -32,6 +35,9 @@ func parsePath(text string) (fieldPath, error) {
 		return nil, errors.New("in metadata, only a label or an annotation can be changed")
 	}
 	key := path[2:].String()
+	if problems := validation.IsQualifiedName(key); len(problems) > 0 {
+		return nil, errors.New("not a valid key: " + problems[0])
+	}
 	if key == KeptAnnotation {
 		return nil, errors.New("is reserved for what conversion keeps aside")
 	}

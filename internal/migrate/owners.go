@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
@@ -99,7 +98,7 @@ func (o *owners) move(obj *unstructured.Unstructured) ([]metav1.ManagedFieldsEnt
 			if err != nil {
 				return nil, err
 			}
-			entry.FieldsV1 = &metav1.FieldsV1{Raw: raw}
+			entry.FieldsV1 = metav1.NewFieldsV1(string(raw))
 			entries = append(entries, entry)
 		}
 	}
@@ -115,7 +114,7 @@ func fieldsOf(entry metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
 	if entry.FieldsV1 == nil {
 		return set, nil
 	}
-	return set, set.FromJSON(bytes.NewReader(entry.FieldsV1.Raw))
+	return set, set.FromJSON(entry.FieldsV1.GetRawReader())
 }
 
 // convert returns the fields of obj that an outdated entry stands for.
