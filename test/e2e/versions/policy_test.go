@@ -235,8 +235,8 @@ func TestLintFindsTheObjectThatTheWebhookThenNames(t *testing.T) {
 	c.want("v1", "bad", "{host: db, port: '2'}")
 }
 
+// This runs alone: it changes every CRD that has a policy, which makes a migration start again.
 func TestCABundleFollowsTheSecret(t *testing.T) {
-	t.Parallel()
 	c := newCustom(t, "crontab").install()
 	another, _, err := cert.GenerateSelfSignedCertKey("localhost", nil, nil)
 	must(t, err)
