@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -65,8 +67,9 @@ func TestCozystackDefinitionsAreServed(t *testing.T) {
 			kinds.Check(t, docs[0].Decode(given))
 			def := given.DeepCopy()
 			kinds.Await(t, e, def, cozyv1.ConditionEstablished, metav1.ConditionTrue)
-			text, _ := json.Marshal(given.Spec)
-			same(t, "the served spec", def.Served().Spec, string(text))
+			if diff := cmp.Diff(given.Spec, def.Served().Spec, cmpopts.EquateEmpty()); diff != "" {
+				t.Errorf("the served spec (-file +served):\n%s", diff)
+			}
 			checkCozystackKind(t, e, def)
 		})
 	}

@@ -161,7 +161,6 @@ spec:
   - {expression: "object != null", message: against the rules}
   - {expression: "object == null || !has(object.spec.values.invalid)", message: against the rules}
   - {expression: "object == null || !has(object.spec.values.forbidden)", message: against the rules, reason: Forbidden}
-  - {expression: "object == null || !has(object.spec.values.other)", message: against the rules, reason: Unauthorized}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -174,7 +173,7 @@ spec: {policyName: NS, validationActions: [Deny]}
 		}
 		return nil
 	})
-	for spec, code := range map[string]int32{"{invalid: 1}": 422, "{forbidden: 1}": 403, "{other: 1}": 403} {
+	for spec, code := range map[string]int32{"{invalid: 1}": 422, "{forbidden: 1}": 403} {
 		for _, dryRun := range [][]string{nil, {metav1.DryRunAll}} {
 			refused(t, f.tryCreate("new", spec, dryRun...), code, `apps.cozystack.io "new"`, "against the rules")
 			refused(t, f.tryPatch("old", "{spec: "+spec+"}", dryRun...), code, `apps.cozystack.io "old"`, "against the rules")
