@@ -108,20 +108,36 @@ func TestABrokenExportIsAnError(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add(strings.TrimSpace(storedLine))
 	f.Add(`{"metric":{"kind":"a\"},\"values\":[1],"},"values":[01],"timestamps":[1]}`)
-	f.Fuzz(func(t *testing.T, export string) {
-		var fast, slow series
-		if fast.scan([]byte(export)) {
-			if err := json.Unmarshal([]byte(export), &slow); err != nil || !cmp.Equal(fast, slow) {
-				t.Errorf("scanned as %+v, decoded as %+v: %v", fast, slow, err)
-			}
+	f.Fuzz(checkExport)
+}
+
+func TestDamagedLines(t *testing.T) {
+	const damage = `"\\{}[],:0019-+.e ` + "\x00\xff"
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 20_000 {
+		line := strings.TrimSpace(storedLine)
+		for range 1 + random.IntN(2) {
+			at, with := random.IntN(len(line)), random.IntN(len(damage))
+			line = line[:at] + damage[with:with+random.IntN(2)] + line[min(at+random.IntN(3), len(line)):]
 		}
-		records, _ := decodeAll(strings.NewReader(export))
-		for _, r := range records {
-			if r.From < r.Start || r.From >= r.End {
-				t.Errorf("impossible record %+v", r)
-			}
+		checkExport(t, line)
+	}
+}
+
+// checkExport holds the fast reader to encoding/json, and both to records that make sense.
+func checkExport(t *testing.T, export string) {
+	var fast, slow series
+	if fast.scan([]byte(export)) {
+		if err := json.Unmarshal([]byte(export), &slow); err != nil || !cmp.Equal(fast, slow) {
+			t.Fatalf("%q is scanned as %+v, and decoded as %+v: %v", export, fast, slow, err)
 		}
-	})
+	}
+	records, _ := decodeAll(strings.NewReader(export))
+	for _, r := range records {
+		if r.From < r.Start || r.From >= r.End {
+			t.Fatalf("%q gives the impossible record %+v", export, r)
+		}
+	}
 }
 
 func TestConfigErrorsNameTheField(t *testing.T) {
