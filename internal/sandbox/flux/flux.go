@@ -19,6 +19,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -82,7 +83,7 @@ func Run(ctx context.Context, healthAddress string) error {
 	if err := errors.Join(err, corev1.AddToScheme(scheme), helmv2.AddToScheme(scheme), sourcev1.AddToScheme(scheme)); err != nil {
 		return err
 	}
-	cfg.QPS = -1
+	cfg.QPS, cfg.WarningHandlerWithContext = -1, rest.NoWarnings{}
 	mgr, err := manager.New(cfg, manager.Options{
 		Scheme:                  scheme,
 		HealthProbeBindAddress:  healthAddress,

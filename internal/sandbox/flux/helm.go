@@ -10,6 +10,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/kube"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/kustomize/kyaml/kio"
@@ -83,6 +84,9 @@ func (h *helm) uninstall() error {
 	spec, uninstall := h.hr.GetUninstall(), action.NewUninstall(h.config)
 	uninstall.Timeout = spec.GetTimeout(h.hr.GetTimeout()).Duration
 	uninstall.WaitStrategy, uninstall.DeletionPropagation = helmclient.WaitStrategy(!spec.DisableWait), spec.GetDeletionPropagation()
+	if !spec.DisableWait {
+		uninstall.WaitStrategy = kube.LegacyStrategy // it polls, as Flux does, so no missed event can hold a deletion up
+	}
 	uninstall.DisableHooks, uninstall.KeepHistory = spec.DisableHooks, spec.KeepHistory
 	if release, err := h.last(); release == nil {
 		return err

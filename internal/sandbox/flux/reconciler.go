@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -115,7 +116,7 @@ func (a *attempt) run(ctx context.Context) (reconcile.Result, error) {
 		otherChart := latest.ChartName != in.chart.Name() &&
 			a.hr.GetUpgrade().GetChartNameChangeStrategy() == helmv2.ChartNameChangeStrategyReinstall
 		if otherChart || a.installedTarget() != wantedTarget(a.hr) {
-			if err := a.uninstall(); err != nil {
+			if err := a.uninstall(ctx); err != nil {
 				return reconcile.Result{}, err
 			}
 		}
@@ -131,11 +132,12 @@ func (a *attempt) installedTarget() target {
 	return target{latest.Name, latest.Namespace, a.hr.Status.StorageNamespace}
 }
 
-func (a *attempt) uninstall() error {
+func (a *attempt) uninstall(ctx context.Context) error {
 	h, err := newHelm(a.config, a.hr, a.installedTarget())
 	if err == nil {
 		err = h.uninstall()
 	}
+	log.FromContext(ctx).Info("ran uninstall", "failure", err)
 	if err != nil {
 		a.conclude(metav1.ConditionFalse, helmv2.UninstallFailedReason, fmt.Sprintf("Helm uninstall failed for release %s: %v", a.hr.GetReleaseName(), err))
 		return err
@@ -160,7 +162,7 @@ func (a *attempt) finalize(ctx context.Context) error {
 		uninstall = !apierrors.IsNotFound(err)
 	}
 	if uninstall {
-		if err := a.uninstall(); err != nil {
+		if err := a.uninstall(ctx); err != nil {
 			return errors.Join(err, a.save(ctx))
 		}
 		// Others may have written while Helm waited.
