@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"strconv"
+	"time"
 )
 
 const loopback = "127.0.0.1"
@@ -14,6 +15,8 @@ const loopback = "127.0.0.1"
 // Ports come from below the range that systems give to outgoing connections, so that none is
 // taken while its component restarts.
 const firstPort, lastPort = 20000, 32000
+
+var errListening = errors.New("something listens there")
 
 // ports hands out free loopback ports by name, and the same ones as last time where it can.
 //
@@ -23,27 +26,36 @@ type ports struct {
 	previous map[string]int
 	taken    map[string]int
 	claims   []io.Closer
+	// patientUntil ends the wait for previous ports, which the processes of a killed sandbox hold while they die.
+	patientUntil time.Time
 	// err is set once a port could not be found.
 	err error
 }
 
 func newPorts(previous map[string]int) *ports {
-	return &ports{previous: previous, taken: map[string]int{}}
+	return &ports{previous: previous, taken: map[string]int{}, patientUntil: time.Now().Add(5 * time.Second)}
 }
 
 func (p *ports) number(name string) int {
 	if port, ok := p.taken[name]; ok {
 		return port
 	}
-	var err error
-	for port, try := p.previous[name], 0; try < 200; port, try = firstPort+rand.IntN(lastPort-firstPort), try+1 {
-		if err = p.claim(port); err == nil {
-			p.taken[name] = port
-			return port
-		}
+	port := p.previous[name]
+	err := p.claim(port)
+	for errors.Is(err, errListening) && time.Now().Before(p.patientUntil) {
+		time.Sleep(50 * time.Millisecond)
+		err = p.claim(port)
 	}
-	p.err = fmt.Errorf("no free port for %s: %w", name, err)
-	return 0
+	for try := 0; err != nil && try < 200; try++ {
+		port = firstPort + rand.IntN(lastPort-firstPort)
+		err = p.claim(port)
+	}
+	if err != nil {
+		p.err = fmt.Errorf("no free port for %s: %w", name, err)
+		return 0
+	}
+	p.taken[name] = port
+	return port
 }
 
 func (p *ports) port(name string) string    { return strconv.Itoa(p.number(name)) }
@@ -60,7 +72,7 @@ func (p *ports) claim(port int) error {
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return errors.Join(err, claim.Close())
+		return errors.Join(errListening, err, claim.Close())
 	}
 	p.claims = append(p.claims, claim)
 	return listener.Close()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"testing"
+	"time"
 )
 
 func TestPortsAreNeverSharedAndAreKeptWhereFree(t *testing.T) {
@@ -27,9 +28,14 @@ func TestPortsAreNeverSharedAndAreKeptWhereFree(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer stranger.Close()
+	dying, err := net.Listen("tcp", first.address("1"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	time.AfterFunc(200*time.Millisecond, func() { _ = dying.Close() })
 	again := newPorts(first.taken)
 	defer again.release()
-	if again.number("0") == first.number("0") || again.number("1") != first.number("1") {
+	if again.number("1") != first.number("1") || again.number("0") == first.number("0") {
 		t.Errorf("had %v, and with the port of 0 taken got %v", first.taken, again.taken)
 	}
 }
