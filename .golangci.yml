@@ -6,6 +6,8 @@ linters:
   enable: [bodyclose, errorlint, misspell, nolintlint, unconvert, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
+    rules:
+    - {linters: [misspell], text: Creater} # as Kubernetes spells its interface
 formatters:
   enable: [gofmt]
 issues:

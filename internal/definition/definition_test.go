@@ -76,7 +76,7 @@ func TestProblemsNameTheField(t *testing.T) {
 		{"spec.release.chart.version", "{spec: {release: {chart: {version: newest}}}}"},
 		{"spec.release.values", "{spec: {release: {values: [1]}}}"},
 		{"spec.release.labels[apps.cozystack.io/application.kind]", "{spec: {release: {labels: {apps.cozystack.io/application.kind: X}}}}"},
-		{"spec.secrets.include[0].resourceNames[0]", "{spec: {secrets: {include: [{resourceNames: ['{{ .nmae }}']}]}}}"},
+		{"spec.secrets.include[0].resourceNames[0]", "{spec: {secrets: {include: [{resourceNames: ['{{ .nom }}']}]}}}"},
 		{"spec.workloads[0].selector", "{spec: {workloads: [{type: a}]}}"},
 		{"metadata.annotations[release.cozystack.io/helm-install-timeout]", "{metadata: {annotations: {release.cozystack.io/helm-install-timeout: soon}}}"},
 	} {

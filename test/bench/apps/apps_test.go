@@ -253,7 +253,7 @@ func (m *measurer) writes(b *testing.B) {
 		arrived := make(chan struct{}, watches)
 		arrivals[t.group] = arrived
 		for range watches {
-			response, err := t.open(http.MethodGet, t.url(1, "?watch=1&resourceVersion=0&resourceVersionMatch=NotOlderThan&sendInitialEvents=false"), "", "application/json") //nolint:bodyclose // closed below
+			response, err := t.open(http.MethodGet, t.url(1, "?watch=1&resourceVersion=0&resourceVersionMatch=NotOlderThan&sendInitialEvents=false"), "", "application/json")
 			kinds.Check(b, err)
 			streams = append(streams, response.Body)
 			readers.Go(func() {

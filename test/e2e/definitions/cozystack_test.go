@@ -132,8 +132,8 @@ func TestConfigFile(t *testing.T) {
 		})
 	}
 	awaitLog("exists and is not from this file")
-	save("resources:\n- aplication: {}\n")
-	awaitLog("resources[0].aplication")
+	save("resources:\n- app: {}\n")
+	awaitLog("resources[0].app")
 	kinds.Check(t, env.Client.Get(t.Context(), client.ObjectKeyFromObject(def), def))
 
 	save(strings.Replace(configFile, "1.0.0", "2.0.0", 1))

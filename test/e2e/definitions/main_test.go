@@ -114,7 +114,7 @@ func same(t *testing.T, what string, got any, want string) {
 // refused checks an error's status code and that its message has each of the given parts.
 func refused(t *testing.T, err error, code int32, parts ...string) {
 	t.Helper()
-	status, ok := err.(apierrors.APIStatus) //nolint:errorlint // client-go does not wrap it
+	status, ok := err.(apierrors.APIStatus)
 	if !ok || status.Status().Code != code {
 		t.Fatalf("got %v (%#v), want status %d", err, err, code)
 	}

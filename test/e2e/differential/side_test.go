@@ -262,7 +262,7 @@ type stream struct {
 
 func (s *side) watch(query string, headers ...string) stream {
 	s.Helper()
-	response := s.open("GET", "?watch=1&"+query, "", headers...) //nolint:bodyclose // closed with the test
+	response := s.open("GET", "?watch=1&"+query, "", headers...)
 	s.Cleanup(func() { response.Body.Close() })
 	if response.StatusCode != http.StatusOK {
 		s.Fatalf("watch %s: %s", query, response.Status)
