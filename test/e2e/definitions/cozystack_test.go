@@ -80,7 +80,7 @@ func checkCozystackKind(t *testing.T, e *testenv.Env, def *cozyv1.ApplicationDef
 	kinds.Check(t, json.Unmarshal([]byte(def.Spec.Application.OpenAPISchema), &spec))
 	full, _ := json.Marshal(everyField(spec))
 	name := "of-" + def.Name
-	e.Apply(t, "default", fmt.Sprintf(`
+	e.Apply(t, "tenant-root", fmt.Sprintf(`
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata:
@@ -91,12 +91,12 @@ spec:
   chartRef: {kind: %s, name: %s, namespace: %s}
   values: %s
 `, def.Spec.Release.Prefix+name, def.Spec.Application.Kind, name, def.Spec.Release.ChartRef.Kind, def.Spec.Release.ChartRef.Name, def.Spec.Release.ChartRef.Namespace, full))
-	app, err := kinds.Resource(e, def).Namespace("default").Get(t.Context(), name, metav1.GetOptions{})
+	app, err := kinds.Resource(e, def).Namespace("tenant-root").Get(t.Context(), name, metav1.GetOptions{})
 	kinds.Check(t, err)
 	same(t, "spec", app.Object["spec"], string(full))
 
 	testenv.Eventually(t, func() error {
-		hr := kinds.Release(t, e, "default", def.Spec.Release.Prefix+name)
+		hr := kinds.Release(t, e, "tenant-root", def.Spec.Release.Prefix+name)
 		timeout, disableWait := def.Annotations[cozyv1.InstallTimeoutAnnotation], def.Annotations[cozyv1.DisableWaitAnnotation] == "true"
 		if timeout != "" && !strings.HasPrefix(hr.GetInstall().GetTimeout(metav1.Duration{}).Duration.String(), timeout) || hr.GetUpgrade().DisableWait != disableWait {
 			return fmt.Errorf("annotations %v are not honoured: %+v", def.Annotations, hr.Spec)
