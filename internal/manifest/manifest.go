@@ -59,6 +59,16 @@ func ReadFile(path string) ([]Document, error) {
 
 // Read reads the documents of r, which errors call name. Each item of a v1 List counts as a document.
 func Read(name string, r io.Reader) ([]Document, error) {
+	whole, err := Split(name, r)
+	var docs []Document
+	for _, d := range whole {
+		docs = appendDocument(docs, d.Source, d.JSON)
+	}
+	return docs, err
+}
+
+// Split is Read for values that are not taken for Kubernetes objects: it leaves a List whole, and notes no kind.
+func Split(name string, r io.Reader) ([]Document, error) {
 	text, err := Text(name, r)
 	if err != nil {
 		return nil, err
@@ -80,7 +90,9 @@ func Read(name string, r io.Reader) ([]Document, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)
 		}
-		docs = appendDocument(docs, source, raw)
+		if string(raw) != "null" {
+			docs = append(docs, Document{Source: source, JSON: raw})
+		}
 	}
 }
 

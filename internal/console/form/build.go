@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,8 @@ import (
 const (
 	// MaxRows is the length beyond which a list or a map is edited as YAML.
 	MaxRows = 100
+	// maxKey is the length of key beyond which a map is edited as YAML. Each field below repeats it in its name.
+	maxKey = 512
 	// maxFields bounds the work that one document can cause. Collections past it are edited as YAML.
 	maxFields = 8000
 	// smallForm is the number of settings up to which none is hidden, if the layout chooses none.
@@ -73,12 +76,16 @@ func pointerOf(path []string) (name string) {
 	return name
 }
 
-// fill completes a field whose place, schema and value are set. Inherited is its part of an ancestor's default.
+// fill completes a field whose place, schema and value are set. Inherited is its part of the default of
+// an ancestor that is unset.
 func (b *builder) fill(f *Field, inherited any) {
 	b.fields++
-	fallback := inherited
+	var fallback any
 	if f.schema.Default != nil {
 		fallback = decode(f.schema.Default)
+	}
+	if inherited != nil && !reflect.DeepEqual(inherited, fallback) {
+		f.inherited, fallback = inherited, inherited
 	}
 	f.Description, f.Widget = f.schema.Description, b.widget(f)
 	if (f.Widget == List || f.Widget == Map) && !b.fillRows(f) {
@@ -124,6 +131,9 @@ func (f *Field) add(key string, schema *Schema, value any, set bool) *Field {
 func (b *builder) fillGroup(f *Field, fallback any) {
 	tree, _ := f.value.(values.Tree)
 	defaults, _ := fallback.(values.Tree)
+	if f.set { // an object's default applies only in its absence
+		defaults = nil
+	}
 	for key, schema := range f.schema.Properties {
 		if !b.hidden[pointer(f.Name, key)] {
 			value, set := tree[key]
@@ -158,6 +168,9 @@ func (b *builder) fillRows(f *Field) bool {
 	}
 	tree, _ := f.value.(values.Tree)
 	keys := slices.Sorted(maps.Keys(tree))
+	if slices.ContainsFunc(keys, func(key string) bool { return len(key) > maxKey }) {
+		return false
+	}
 	if len(keys) > 0 && keys[0] == "" { // a new row goes last
 		keys = append(keys[1:], "")
 	}

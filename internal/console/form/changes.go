@@ -10,6 +10,9 @@ import (
 	"github.com/chandler-io/chandler/internal/values"
 )
 
+// A list of changes is for people to read, and one long key above many values must not fill the memory.
+const maxChanges, maxPath = 1000, 300
+
 // Change is one difference between two documents. An absent value is the empty text.
 type Change struct{ Path, Before, After string }
 
@@ -32,12 +35,21 @@ func keysOf(trees ...values.Tree) []string {
 	return slices.Compact(keys)
 }
 
-// Changes lists what differs between two documents, by path.
-func Changes(before, after values.Tree) []Change { return compare(nil, "", before, after) }
+// Changes lists what differs between two documents, by path. If it is cut short, its last entry says so.
+func Changes(before, after values.Tree) []Change {
+	changes := compare(nil, "", before, after)
+	if len(changes) > maxChanges {
+		changes[maxChanges] = Change{Path: "More changes are not listed"}
+	}
+	return changes
+}
 
 func compare(changes []Change, path string, before, after any) []Change {
-	if reflect.DeepEqual(before, after) {
+	if len(changes) > maxChanges || reflect.DeepEqual(before, after) {
 		return changes
+	}
+	if len(path) > maxPath {
+		path = "…" + strings.ToValidUTF8(path[len(path)-maxPath:], "")
 	}
 	oldTree, wasTree := before.(values.Tree)
 	newTree, isTree := after.(values.Tree)
@@ -96,8 +108,9 @@ func Rebase(original, mine, theirs values.Tree) values.Tree {
 			value = their
 		case reflect.DeepEqual(was, their):
 		case (mineIsTree || my == absent{}) && (theirsIsTree || their == absent{}):
-			if below := Rebase(wasTree, myTree, theirTree); len(below) > 0 {
-				value = below
+			below := Rebase(wasTree, myTree, theirTree)
+			if value = below; len(below) == 0 && (!mineIsTree || !theirsIsTree) && wasTree != nil {
+				value = absent{}
 			}
 		}
 		if value != (absent{}) {

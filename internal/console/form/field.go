@@ -53,6 +53,8 @@ type Field struct {
 	schema *Schema
 	value  any
 	set    bool
+	// inherited is a default that the field has only while its group is unset.
+	inherited any
 }
 
 // ID identifies the field in a page.
@@ -67,6 +69,9 @@ func (f *Field) KeyName() string { return "key:" + f.Name }
 
 // Nested tells whether the field holds other fields.
 func (f *Field) Nested() bool { return f.Widget == Group || f.Widget == List || f.Widget == Map }
+
+// IsSet tells whether the document has a value here, so that no default applies.
+func (f *Field) IsSet() bool { return f.set }
 
 // Lines is the height of the field's control, for browsers that cannot fit it to its content.
 func (f *Field) Lines() int { return min(strings.Count(f.Content, "\n")+1, 16) }

@@ -116,7 +116,9 @@ func TestRead(t *testing.T) {
 		"false and the empty choice": {"null", typed{"/spec/enabled": "false", "/spec/mode": `""`}, `{enabled: false, mode: ""}`},
 		"line ends":                  {"null", typed{"/spec/note": "a\r\nb\r\n"}, `{note: "a\nb\n"}`},
 		"YAML":                       {"null", typed{"/spec/free": "a: [1, x]\r\nb: ~"}, "{free: {a: [1, x], b: null}}"},
-		"a key with a slash":         {"null", typed{"/spec/disk/a~1b": "x"}, "{disk: {a/b: x}}"},
+		"a key with a slash":         {"null", typed{"/spec/disk/a~1b": "x"}, "{disk: {a/b: x, class: ssd}}"},
+		"no default is added later":  {"{disk: {}}", typed{"/spec/disk/a~1b": "x"}, "{disk: {a/b: x}}"},
+		"a List stays one":           {"null", typed{"/spec/free": "{apiVersion: v1, kind: List, items: [{a: 1}]}"}, "{free: {apiVersion: v1, kind: List, items: [{a: 1}]}}"},
 		"clearing unsets":            {"{count: 1, disk: {class: x}}", typed{"/spec/disk/class": ""}, "{count: 1}"},
 		"undeclared values stay":     {"{disk: {class: x, other: 1}}", typed{"/spec/disk/class": ""}, "{disk: {other: 1}}"},
 		"adding a row":               {"{users: [{name: a}]}", typed{AddButton: "/spec/users"}, "{users: [{name: a}, {}]}"},
@@ -223,6 +225,28 @@ func TestLayout(t *testing.T) {
 	}
 }
 
+func TestOnlyDefaultsThatApplyAreShown(t *testing.T) {
+	for _, c := range []struct{ spec, name, want string }{
+		{"{}", "/spec/disk/class", "ssd"}, {"{disk: {a/b: x}}", "/spec/disk/class", ""},
+		{"{}", "/spec/note", "hello"}, {`{note: ""}`, "/spec/note", `""`}, {"{note: null}", "/spec/note", "null"},
+	} {
+		if got := find(New(testLayout(t), documentWith(t, c.spec)), c.name).Placeholder; got != c.want {
+			t.Errorf("%s in %s shows %q, want %q", c.name, c.spec, got, c.want)
+		}
+	}
+}
+
+func TestLongKeysAreNotMultiplied(t *testing.T) {
+	key := strings.Repeat("é", 250_000)
+	changes := Changes(nil, values.Tree{key: slices.Repeat([]any{true}, 200_000)})
+	if len(changes) != maxChanges+1 || len(changes[7].Path) > 2*maxPath || !strings.HasSuffix(changes[7].Path, "é[7]") || changes[maxChanges].After != "" {
+		t.Errorf("%d changes, the last %.50q", len(changes), changes[len(changes)-1].Path)
+	}
+	if got := find(New(testLayout(t), values.Tree{"spec": values.Tree{"labels": values.Tree{key: ""}}}), "/spec/labels").Widget; got != YAML {
+		t.Errorf("a map with a long key is edited as %s", got)
+	}
+}
+
 func TestRowsCannotMakeAFormHuge(t *testing.T) {
 	item := &Schema{Type: "object", Properties: map[string]Schema{}}
 	for i := range 1000 {
@@ -285,6 +309,21 @@ func TestRebase(t *testing.T) {
 		documentWith(t, "{a: 1, b: 3, c: 3, d: 1, e: {x: 1, t: 1}, g: {t: 1}}"))
 	if diff := cmp.Diff(documentWith(t, "{a: 2, b: 3, c: 2, e: {t: 1}, f: {m: 1}, g: {m: 1, t: 1}}"), got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestRebaseBringsBackNothingThatEitherRemoved(t *testing.T) {
+	subsets := []string{"{}", "{m: {}}", "{m: {a: 1}}", "{m: {b: 2}}", "{m: {a: 1, b: 2}}"}
+	for _, mine := range subsets {
+		for _, theirs := range subsets {
+			merged := Rebase(documentWith(t, subsets[4]), documentWith(t, mine), documentWith(t, theirs))
+			for _, key := range []string{"a", "b"} {
+				_, kept := values.Get(merged, values.Path{"spec", "m", key})
+				if kept != (strings.Contains(mine, key) && strings.Contains(theirs, key)) {
+					t.Errorf("%s on top of %s gives %v", mine, theirs, merged)
+				}
+			}
+		}
 	}
 }
 

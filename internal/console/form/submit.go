@@ -98,6 +98,12 @@ func (s *Submission) readGroup(f *Field, at string) (any, bool) {
 			delete(after, child.key)
 		}
 	}
+	for _, child := range f.Children {
+		// Setting a group ends its default, so the parts of it that the form showed are set with it.
+		if _, set := after[child.key]; !set && len(after) > 0 && child.inherited != nil {
+			after[child.key] = child.inherited
+		}
+	}
 	return settle(f, after, len(before), len(after))
 }
 

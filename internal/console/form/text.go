@@ -68,6 +68,9 @@ func placeholder(f *Field, fallback any) string {
 	if fallback == nil {
 		return ""
 	}
+	if f.value == "" && f.Widget != Choice {
+		return `""`
+	}
 	text := []rune(inline(fallback))
 	if len(text) > longest {
 		return string(text[:longest]) + "…"
@@ -152,7 +155,7 @@ func ParseYAML(text string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	docs, err := manifest.Read("YAML", bytes.NewReader(clean))
+	docs, err := manifest.Split("YAML", bytes.NewReader(clean))
 	switch {
 	case err != nil || len(docs) == 0:
 		return nil, err
