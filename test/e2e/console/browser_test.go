@@ -112,7 +112,17 @@ func cordon(t *testing.T, closed bool) {
 func readPassword(t *testing.T, tab *consoletest.Tab) {
 	password := passwordOf(t, "tenant-acme", "shop")
 	tab.Until(`!document.documentElement.outerHTML.includes(%s)`, password)
-	tab.Click("#reveal")
+	// A double click, and the wait for both its answers.
+	tab.Eval(`new Promise((done) => {
+		const button = document.querySelector("#reveal");
+		let answers = 0;
+		new MutationObserver((changes) => {
+			answers += changes.filter((change) => change.addedNodes[0]?.id === "credentials").length;
+			if (answers >= 2) done(true);
+		}).observe(document.body, { childList: true, subtree: true });
+		button.click();
+		button.click();
+	})`, new(bool))
 	tab.Sees("#credentials", password)
 	usable(t, tab)
 	tab.Click(`[aria-label="Copy password"]`)
