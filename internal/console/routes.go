@@ -19,6 +19,8 @@ import (
 const (
 	requestTimeout = time.Minute
 	maxInFlight    = 256
+	// Anyone may send a sign-in form, slowly, so those have slots of their own and little time.
+	maxSigningIn, signInReadTimeout = 64, 10 * time.Second
 	// A form holds its document up to three times, and encoding makes each larger.
 	maxForm      = 8 << 20
 	maxSmallForm = 64 << 10
@@ -46,8 +48,6 @@ func (c *console) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /static/{file}", serveStatic)
 	mux.Handle("GET "+signInPath, c.open((*visit).showSignIn))
-	mux.Handle("POST "+signInPath, c.open((*visit).signIn))
-	mux.Handle("POST /signout", c.open((*visit).signOut))
 	mux.Handle("/", c.open(func(*visit) error { return errNoPage }))
 	const app = "/t/{namespace}/apps/{plural}/{name}"
 	for pattern, h := range map[string]handler{
@@ -71,12 +71,14 @@ func (c *console) routes() http.Handler {
 	}
 	outer := http.NewServeMux()
 	outer.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	outer.Handle("/", limited(mux))
+	outer.Handle("POST "+signInPath, limited(maxSigningIn, c.open((*visit).signIn)))
+	outer.Handle("POST /signout", limited(maxSigningIn, c.open((*visit).signOut)))
+	outer.Handle("/", limited(maxInFlight, mux))
 	return c.gate.Protect(outer)
 }
 
-func limited(next http.Handler) http.Handler {
-	slots := make(chan struct{}, maxInFlight)
+func limited(requests int, next http.Handler) http.Handler {
+	slots := make(chan struct{}, requests)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case slots <- struct{}{}:
@@ -84,6 +86,7 @@ func limited(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		default:
 			w.Header().Set("Retry-After", "1")
+			w.Header().Set("Connection", "close") // or the answer would wait for the rest of the request
 			http.Error(w, "The console is busy. Try again in a moment.", http.StatusServiceUnavailable)
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -42,11 +43,22 @@ func (v *visit) showSignIn() error {
 	return v.redirect("/")
 }
 
+func (v *visit) readSmallForm() error {
+	control := http.NewResponseController(v.w)
+	if err := control.SetReadDeadline(time.Now().Add(signInReadTimeout)); err != nil {
+		return err
+	}
+	if err := v.readForm(maxSmallForm); err != nil {
+		return err
+	}
+	return control.SetReadDeadline(time.Time{}) // passing it would cancel the request
+}
+
 func (v *visit) signIn() error {
 	if v.gate.UsesLink() {
 		return v.renderSignIn(http.StatusUnauthorized, "")
 	}
-	if err := v.readForm(maxSmallForm); err != nil {
+	if err := v.readSmallForm(); err != nil {
 		return err
 	}
 	token := strings.TrimPrefix(strings.TrimSpace(v.r.PostForm.Get("token")), "Bearer ")
@@ -66,7 +78,7 @@ func (v *visit) signIn() error {
 }
 
 func (v *visit) signOut() error {
-	if err := v.readForm(maxSmallForm); err != nil {
+	if err := v.readSmallForm(); err != nil {
 		return err
 	}
 	v.gate.SignOut(v.w, v.r)

@@ -68,6 +68,24 @@ func (v *visit) visibleNamespaces() (visible []directory.Namespace, complete boo
 	return visible, complete, err
 }
 
+// seesAllBelow tells whether the user can see each tenant under that of the path, as far as is known.
+func (v *visit) seesAllBelow() bool {
+	countBelow := func(namespaces []directory.Namespace) (n int) {
+		for _, namespace := range namespaces {
+			if namespace.Name != v.scope.Namespace && slices.Contains(namespace.Ancestors, v.scope.Namespace) {
+				n++
+			}
+		}
+		return n
+	}
+	all, _ := v.directory.Namespaces()
+	if countBelow(all) == 0 {
+		return true
+	}
+	visible, _, err := v.visibleNamespaces()
+	return err != nil || countBelow(visible) >= countBelow(all)
+}
+
 // land leads to the catalog of the user's own tenant, or else of the first that the user can see.
 func (v *visit) land() error {
 	found, err := v.client.Filter(v.ctx, v.likely(), v.kinds)

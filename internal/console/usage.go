@@ -16,6 +16,8 @@ type usagePage struct {
 	Periods    []spending.Period
 	Period     spending.Period
 	SubTenants bool
+	// OwnOnly is set if the user may not see every sub-tenant, so a report with them would be refused.
+	OwnOnly bool
 	// Failure says why there is no report. A report is whole or missing, never partial.
 	Failure string
 	Report  *billingv1.Report
@@ -35,6 +37,7 @@ func (v *visit) askUsage() (usagePage, *billingv1.UsageReport, error) {
 
 func (v *visit) showUsage() error {
 	data, report, err := v.askUsage()
+	data.OwnOnly = !data.SubTenants && !v.seesAllBelow()
 	if err != nil {
 		data.Failure = err.Error()
 		return v.render(statusOf(err), "usage", "Usage", data)

@@ -1,7 +1,10 @@
 package console_test
 
 import (
+	"bufio"
+	"fmt"
 	"maps"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -148,6 +151,34 @@ func TestSharedConsole(t *testing.T) {
 		}
 		c.Get("/t/tenant-globex/usage.csv").Want(http.StatusForbidden)
 		proxied(t, address, member(t, "view")).Get("/").Want(http.StatusOK, "You have no tenant yet")
+	})
+	t.Run("sub-tenants' usage is offered to those who may read it", func(t *testing.T) {
+		for token, want := range map[string]int{viewer: 1, reader: 0} {
+			if got := len(proxied(t, address, token).Get("/t/tenant-acme/usage").All("id", "subtenants")); got != want {
+				t.Errorf("%d controls, want %d", got, want)
+			}
+		}
+	})
+	t.Run("stalled sign-ins keep nobody else out", func(t *testing.T) {
+		own, _ := startShared(t)
+		const stalled, slots = 300, 64
+		answers := make(chan string, stalled)
+		for range stalled {
+			conn, err := net.Dial("tcp", strings.TrimPrefix(own, "http://"))
+			must(t, err)
+			defer conn.Close()
+			fmt.Fprint(conn, "POST /signin HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: 99\r\n\r\ntoken=")
+			go func() {
+				line, _ := bufio.NewReader(conn).ReadString('\n')
+				answers <- line
+			}()
+		}
+		for range stalled - slots {
+			if answer := <-answers; !strings.Contains(answer, "503") {
+				t.Fatalf("a sign-in past the limit got %q", answer)
+			}
+		}
+		proxied(t, own, reader).Get(orders).Want(http.StatusOK)
 	})
 	t.Run("credentials", func(t *testing.T) {
 		page := proxied(t, address, reader).Get(orders)
