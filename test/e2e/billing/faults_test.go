@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -209,6 +210,22 @@ func TestARestartOfTheAPIServerIsAGap(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestAFrozenControllerLeavesAGap(t *testing.T) {
+	start, ns := begin(t), metered.Tenant(t, env)
+	pod := metered.Pod(ns, "db", "1")
+	metered.Create(t, env, pod)
+	open(t, ns, "pod-db")
+	pid := env.PID(t, "controller")
+	metered.Must(t, syscall.Kill(pid, syscall.SIGSTOP))
+	end := waitUntil(time.Now().Add(22 * time.Second).Truncate(time.Second))
+	metered.Must(t, syscall.Kill(pid, syscall.SIGCONT))
+	metered.Complete(t, env, end)
+	report := ask(t, query(ns, start, end))
+	if got, want := seconds(report, billingv1.VCPUHours)["db"], end.Unix()-pod.CreationTimestamp.Unix(); got != want || !hasGap(report, billingv1.GapWatchInterrupted) {
+		t.Errorf("billed %d s of %d, with the gaps %+v", got, want, report.Gaps)
+	}
 }
 
 // backdate makes it look as if the controller had stopped three days ago, an hour after a Workload began.
