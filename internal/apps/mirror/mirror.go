@@ -153,6 +153,18 @@ func (m *Mirror) Cached(scope Scope) *Record {
 	return m.kinds[scope.Kind].get(scope.Namespace, scope.Name)
 }
 
+// CachedOfAnyKind is Cached for a release whose kind is not known.
+func (m *Mirror) CachedOfAnyKind(namespace, name string) *Record {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, log := range m.kinds {
+		if record := log.get(namespace, name); record != nil {
+			return record
+		}
+	}
+	return nil
+}
+
 // Live reads a release from the host. If the mirror has the same revision, that record is returned,
 // with all that has been derived from it.
 func (m *Mirror) Live(ctx context.Context, scope Scope, resourceVersion string) (*Record, error) {

@@ -31,7 +31,11 @@ func (s *Store) Create(ctx context.Context, _ string, in, out runtime.Object, _ 
 }
 
 func (b *Backend) planCreate(ctx context.Context, app *unstructured.Unstructured) (*helmv2.HelmRelease, error) {
-	return b.plan(ctx, release.Blank(&b.Kind().Settings, app.GetNamespace(), app.GetName()), change{after: app})
+	hr, err := b.plan(ctx, release.Blank(&b.Kind().Settings, app.GetNamespace(), app.GetName()), change{after: app})
+	if err != nil {
+		return nil, err
+	}
+	return hr, b.checkChartName(hr, app.GetName())
 }
 
 func (b *Backend) create(ctx context.Context, app *unstructured.Unstructured, dryRun bool) (*mirror.Record, error) {
