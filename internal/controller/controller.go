@@ -96,9 +96,7 @@ func newManager(cfg *rest.Config, opts Options) (ctrl.Manager, error) {
 func trimRelease(obj any) (any, error) {
 	if hr, ok := obj.(*helmv2.HelmRelease); ok {
 		hr.ManagedFields, hr.Status.History, hr.Status.Inventory = nil, nil, nil
-		if _, has := hr.Annotations[release.MetadataAnnotation]; has {
-			hr.Annotations[release.MetadataAnnotation] = ""
-		}
+		release.TrimMetadata(hr)
 	}
 	return obj, nil
 }

@@ -98,6 +98,24 @@ func Unguard(hr *helmv2.HelmRelease) (*helmv2.HelmRelease, error) {
 	return hr, writeMetadata(hr, &meta, 0)
 }
 
+// HasFinalizers reports whether a release's application has finalizers of its own.
+func HasFinalizers(hr metav1.Object) bool {
+	var stored struct {
+		envelope
+		Finalizers []string `json:"finalizers"`
+	}
+	return readAnnotation(hr, MetadataAnnotation, &stored) == nil && len(stored.Finalizers) > 0
+}
+
+// TrimMetadata cuts the stored metadata down, for a cache, to the answer that HasFinalizers gives.
+func TrimMetadata(hr *helmv2.HelmRelease) {
+	if HasFinalizers(hr) {
+		hr.Annotations[MetadataAnnotation] = `{"finalizers":["trimmed"]}`
+	} else if _, has := hr.Annotations[MetadataAnnotation]; has {
+		hr.Annotations[MetadataAnnotation] = ""
+	}
+}
+
 // AboutToVanish reports whether a change is the first half of removing an application's last
 // finalizer, with only the release of the guard to follow. The application reads the same before and after.
 func AboutToVanish(before, after *helmv2.HelmRelease) bool {

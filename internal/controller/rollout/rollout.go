@@ -49,7 +49,7 @@ func Setup(mgr ctrl.Manager, platform definition.Platform, perSecond float64) er
 	if err != nil {
 		return err
 	}
-	return setupUnguard(mgr, platform)
+	return setupGuard(mgr, platform)
 }
 
 type reconciler struct {

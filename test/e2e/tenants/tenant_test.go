@@ -132,6 +132,9 @@ func TestDeletingATenantRemovesAllBelowIt(t *testing.T) {
 	defineKind(t, "Leaver", "")
 	apps.Order(t, env, "Leaver", grandchild, "a", objects(secret("name: s"))).WaitReady(t)
 	kept.WaitReady(t)
+	for _, app := range []apps.App{kept, {Kind: "Leaver", Namespace: grandchild, Name: "a"}} {
+		setFinalizers(t, app, "[example.com/hold]")
+	}
 
 	apps.App{Env: env, Kind: "Tenant", Namespace: cozyv1.RootTenant, Name: "leaving"}.Delete(t)
 	for _, namespace := range []string{top, child, grandchild} {
