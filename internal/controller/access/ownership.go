@@ -29,6 +29,8 @@ type ownership struct {
 	// applications is the cache of applications' releases, and reader is the API server.
 	applications, reader client.Reader
 
+	// group is the API group of applications.
+	group   string
 	release *helmv2.HelmRelease
 	lookups int
 	known   map[metav1.OwnerReference]bool
@@ -60,7 +62,8 @@ func (o *ownership) owns(ctx context.Context, obj metav1.Object, depth int) (boo
 		if owner.UID == o.release.UID || owner.UID == release.UID(o.release.UID) {
 			return true, nil
 		}
-		if depth == maxOwnerDepth {
+		// Another application's owners and marks are whatever a tenant wrote.
+		if depth == maxOwnerDepth || schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group == o.group {
 			continue
 		}
 		owned, err := o.ownsOwner(ctx, owner, depth+1)
@@ -103,7 +106,7 @@ func (o *ownership) key(ref metav1.OwnerReference) client.ObjectKey {
 }
 
 // read returns an owner, or nil where the chain ends: the owner is gone, may not be read, is outside the
-// namespace, or is another application.
+// namespace, or is another application's release.
 func (o *ownership) read(ctx context.Context, ref metav1.OwnerReference) (metav1.Object, error) {
 	owner := metadataOf(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
 	err := o.reader.Get(ctx, o.key(ref), owner)

@@ -84,7 +84,7 @@ func (r *reconciler) sync(ctx context.Context, app application) (reconcile.Resul
 	// Neither a refused monitor nor an unreadable owner holds up the rest.
 	monitors, monitorErr := r.syncMonitors(ctx, app, monitors)
 	previous := release.ReadReport(app.release)
-	owners := &ownership{applications: r.shared, reader: r.live, release: app.release}
+	owners := &ownership{applications: r.shared, reader: r.live, group: r.group, release: app.release}
 	resources, exposeErr := r.exposed(ctx, app, owners, previous.Resources)
 	for _, monitor := range monitors {
 		resources = append(resources, appsv1.ExposedResource{Kind: monitorKind.Kind, Name: monitor.Name})

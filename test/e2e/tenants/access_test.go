@@ -59,20 +59,26 @@ func TestExposureFollowsOwnership(t *testing.T) {
 	env.Apply(t, namespace, configMap("name: loop, "+ownedBy(t, namespace, configMap("name: loop"))))
 	env.Apply(t, namespace, "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {"+marks("owner-a", namespace)+"name: inner}, "+
 		"spec: {suspend: true, interval: 1h, chartRef: {kind: OCIRepository, name: none}}}")
+	application := func(name string) string {
+		return ownedBy(t, namespace, "{apiVersion: apps.cozystack.io/v1alpha1, kind: Owner, metadata: {name: "+name+"}}")
+	}
+	// What a tenant writes on application b must not make its Secrets a's.
+	must(t, env.Client.Patch(t.Context(), other.Object(t, ""), mergePatch(t, "metadata: {"+application("a")+"}")))
 	for _, metadata := range []string{
+		shown + "name: via-application-b, " + application("b"),
 		shown + "name: stranger",
 		marks("owner-a", "elsewhere") + "name: copied-here",
 		shown + "name: in-a-loop, " + ownedBy(t, namespace, configMap("name: loop")),
 		shown + "name: stale-owner, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: cluster, uid: earlier}], finalizers: [example.com/hold]",
 		shown + "name: via-b, " + ownedBy(t, namespace, configMap("name: cluster-b")),
 		shown + "name: via-chain, " + ownedBy(t, namespace, configMap("name: instance")),
-		shown + "name: via-application, " + ownedBy(t, namespace, "{apiVersion: apps.cozystack.io/v1alpha1, kind: Owner, metadata: {name: a}}"),
+		shown + "name: via-application, " + application("a"),
 		marks("inner", namespace) + "name: via-inner-release",
 	} {
 		env.Apply(t, namespace, secret(metadata))
 	}
 	waitResources(t, app, "Secret/rendered", "Secret/via-application", "Secret/via-chain", "Secret/via-inner-release")
-	waitResources(t, other, "Secret/of-b", "Secret/via-b")
+	waitResources(t, other, "Secret/of-b", "Secret/via-application-b", "Secret/via-b")
 	testenv.Eventually(t, func() error { return get("via-chain") })
 	for _, name := range []string{"stranger", "copied-here", "a-excluded", "unselected"} {
 		must(t, forbidden(get(name)))
