@@ -119,6 +119,18 @@ func (n *node) resolve(host string) string {
 	return n.address(pods.Items[0].Name)
 }
 
+// resolveList resolves a file of DNS names, and returns any other as it is.
+func (n *node) resolveList(text string) string {
+	if !strings.HasPrefix(text, n.app.Release()) {
+		return text
+	}
+	var addresses strings.Builder
+	for host := range strings.FieldsSeq(text) {
+		fmt.Fprintln(&addresses, n.resolve(host))
+	}
+	return addresses.String()
+}
+
 // pod is a running pod.
 type pod struct {
 	*node
@@ -178,7 +190,7 @@ func (p *pod) mount() {
 			var configMap corev1.ConfigMap
 			p.get(volume.ConfigMap.Name, &configMap)
 			for name, text := range configMap.Data {
-				files[name] = []byte(text)
+				files[name] = []byte(p.resolveList(text))
 			}
 		}
 		p.mkdir(dir)

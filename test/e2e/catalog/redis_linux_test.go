@@ -68,8 +68,8 @@ func (r *redis) waitFailoverPossible() {
 	}
 }
 
-func TestRedisFailsOver(t *testing.T) {
-	t.Parallel()
+// startRedis runs a new Redis whose two servers hold the key a.
+func startRedis(t *testing.T) *redis {
 	server, cli := need.Program(t, "redis-server"), need.Program(t, "redis-cli")
 	app := apps.Order(t, env, "Redis", env.Namespace(t), "cache", "{}").WaitReady(t)
 	r := &redis{node: newNode(t, app, server, syscall.SIGKILL), cli: cli, secret: credentials(t, app)}
@@ -77,6 +77,12 @@ func TestRedisFailsOver(t *testing.T) {
 	r.waitMaster(0)
 	r.must(is("OK", r.onServer(0, "set", "a", "1"))())
 	testenv.Eventually(t, is("1", r.onServer(1, "get", "a")))
+	return r
+}
+
+func TestRedisFailsOver(t *testing.T) {
+	t.Parallel()
+	r := startRedis(t)
 	for port, p := range map[string]*pod{"6379": r.servers[0], "26379": r.sentinels[0]} {
 		if out, _ := r.ask(r.address(p.spec.Name), port, "wrong", "ping")(); !strings.Contains(out, "NOAUTH") {
 			t.Errorf("%s answers %q to a wrong password", p.spec.Name, out)
@@ -104,4 +110,44 @@ func TestRedisFailsOver(t *testing.T) {
 	r.servers[1] = r.start("replica-1")
 	r.waitMaster(0)
 	testenv.Eventually(t, is("1\n2", r.onServer(1, "mget", "a", "b")))
+}
+
+// loseMaster stops every pod, and starts all but the replica again, the master with an empty volume.
+func (r *redis) loseMaster() {
+	r.waitFailoverPossible()
+	for _, p := range append(r.sentinels, r.servers...) {
+		p.stop()
+	}
+	r.servers[0].loseVolume()
+	r.sentinels = []*pod{r.start("sentinel-0"), r.start("sentinel-1"), r.start("sentinel-2")}
+	r.servers[0] = r.start("replica-0")
+	r.waitLog("replica-0", "this volume is empty")
+}
+
+func TestEmptyRedisMasterWaitsForASilentReplica(t *testing.T) {
+	t.Parallel()
+	t.Run("that returns with data", func(t *testing.T) {
+		t.Parallel()
+		r := startRedis(t)
+		r.loseMaster()
+		r.servers[1] = r.start("replica-1")
+		r.waitMaster(1)
+		testenv.Eventually(t, is("1", r.onServer(0, "get", "a")))
+	})
+	t.Run("that returns empty", func(t *testing.T) {
+		t.Parallel()
+		r := startRedis(t)
+		r.loseMaster()
+		r.servers[1].loseVolume()
+		r.servers[1] = r.start("replica-1")
+		r.servers[0].waitReady()
+	})
+	t.Run("until it is scaled away", func(t *testing.T) {
+		t.Parallel()
+		r := startRedis(t)
+		r.loseMaster()
+		r.app.Edit(t, "{replicas: 1}").WaitReady(t)
+		r.servers[0].mount()
+		r.servers[0].waitReady()
+	})
 }

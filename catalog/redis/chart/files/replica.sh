@@ -9,23 +9,30 @@ agreed_master() {
   done | sort | uniq -d
 }
 
-# replica_has_data succeeds if a replica that the sentinels know holds any key.
-replica_has_data() {
-  for replica in $(for sentinel in $SENTINELS; do
-    ask "$sentinel" "$SENTINEL_PORT" sentinel replicas mymaster | sed -n '/^ip$/{n;p;}'
-  done | sort -u); do
-    ask "$replica" "$REDIS_PORT" info keyspace | grep -q '^db' && return
+# is_empty succeeds if a server answers, has read its volume, and holds no key.
+is_empty() {
+  [ "$(ask "$1" "$REDIS_PORT" info | grep -E '^(loading|db[0-9]+):')" = loading:0 ]
+}
+
+# replicas_are_empty succeeds if each replica that the sentinels know is shown to be empty. They know none
+# on a first start. They never forget one that was scaled away, so only the present servers count.
+replicas_are_empty() {
+  known=$(for sentinel in $SENTINELS; do
+    ask "$sentinel" "$SENTINEL_PORT" sentinel replicas mymaster | sed -n '1s/.*/answered/p; /^ip$/{n;p;}'
+  done)
+  [ "$(echo "$known" | grep -cx answered)" -ge 2 ] || return 1
+  for replica in $(echo "$known" | grep -xFf "$CONFIG_DIR/servers" | sort -u); do
+    [ "$replica" = "$SELF" ] || is_empty "$replica" || return 1
   done
-  return 1
 }
 
 while :; do
   master=$(agreed_master)
   if [ -z "$master" ]; then
     echo "waiting for the sentinels to agree on a master"
-  elif [ "$master" = "$SELF" ] && [ ! -d "$DATA_DIR/appendonlydir" ] && replica_has_data; then
+  elif [ "$master" = "$SELF" ] && [ ! -d "$DATA_DIR/appendonlydir" ] && ! replicas_are_empty; then
     # An empty master would empty its replicas. While it stays away, the sentinels promote one of them.
-    echo "this volume is empty; waiting for a replica to take over"
+    echo "this volume is empty; waiting for a replica to take over, or for all to answer that they are empty"
   else
     break
   fi
