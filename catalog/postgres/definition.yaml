@@ -56,7 +56,9 @@ spec:
             - {rule: self == oldSelf, message: the storage class cannot change}
           keepVolume:
             type: boolean
-            description: Keep the primary's volume when this Postgres is deleted. It is still billed, and a new Postgres of the same name takes it up.
+            description: >-
+              Keep the primary's volume when this Postgres is deleted. After changing this, wait for Ready before deleting.
+              The volume is still billed, and a new Postgres of the same name takes it up if it sets this too.
             default: false
           resources:
             type: object

@@ -77,6 +77,7 @@ func (b *Backend) rehearse(ctx context.Context, c change) error {
 	if c.after != nil {
 		_, err = b.update(ctx, record, c, true)
 	} else if len(c.before.GetFinalizers()) == 0 {
+		warnIfUnapplied(ctx, record.Release)
 		err = b.raceOrRefusal(ctx, b.mirror.Delete(ctx, record.Release, true), record)
 	}
 	if errors.Is(err, errRace) {

@@ -73,9 +73,65 @@ func TestPostgresVolumes(t *testing.T) {
 	app.Delete(t)
 	waitWorkloads(t, namespace, map[string]string{"pvc-data-postgres-db-primary-0": "postgres/primary 20Gi"})
 
-	// A new Postgres takes the volume up, and by default takes it along when it goes.
-	apps.Order(t, env, "Postgres", namespace, "db", "{size: 20Gi}").WaitReady(t).Delete(t)
+	t.Log("an order that does not fit the kept volume fails, and can be deleted without harm")
+	for spec, want := range map[string]string{
+		`{size: 20Gi, version: "16"}`:      `version: the kept volume data-postgres-db-primary-0 needs "17"`,
+		"{size: 20Gi, storageClass: fast}": `storageClass: the kept volume data-postgres-db-primary-0 needs ""`,
+		"{size: 19Gi}":                     "size: the kept volume data-postgres-db-primary-0 needs at least 20Gi",
+		"{size: 20Gi}":                     "keepVolume: set it to true",
+	} {
+		apps.Order(t, env, "Postgres", namespace, "db", spec).WaitCondition(t, appsv1.ConditionReady, metav1.ConditionFalse, want).Delete(t)
+		waitWorkloads(t, namespace, map[string]string{"pvc-data-postgres-db-primary-0": "postgres/primary 20Gi"})
+	}
+
+	t.Log("one that fits takes the volume up, and along with it once keepVolume is off")
+	apps.Order(t, env, "Postgres", namespace, "db", "{size: 20Gi, keepVolume: true}").WaitReady(t).Edit(t, "{keepVolume: false}").WaitReady(t).Delete(t)
 	waitWorkloads(t, namespace, map[string]string{})
+}
+
+func TestAReplacedVolumeBelongsToItsApplication(t *testing.T) {
+	t.Parallel()
+	for kind, role := range map[string]string{"Postgres": "primary", "Redis": "replica"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			app := apps.Order(t, env, kind, env.Namespace(t), "a", "{replicas: 1}").WaitReady(t)
+			pod := app.Release() + "-" + role + "-0"
+			scale := func(replicas string) {
+				env.Kubectl(t, "scale", "-n", app.Namespace, "statefulset", app.Release()+"-"+role, "--replicas", replicas)
+			}
+			scale("0")
+			env.Kubectl(t, "delete", "-n", app.Namespace, "pvc", "data-"+pod, "--timeout=2m")
+			scale("1")
+			env.Kubectl(t, "wait", "-n", app.Namespace, "--for=create", "pvc/data-"+pod, "--timeout=2m")
+			app.Delete(t)
+			waitWorkloads(t, app.Namespace, map[string]string{})
+		})
+	}
+}
+
+func TestDeletingBeforeAnEditIsAppliedWarns(t *testing.T) {
+	t.Parallel()
+	app := apps.Order(t, env, "Postgres", env.Namespace(t), "db", "{replicas: 1}").WaitReady(t)
+	warns := func(want bool, flags ...string) {
+		t.Helper()
+		result := env.KubectlCmd(append([]string{"delete", "-n", app.Namespace, "postgres/db", "--wait=false"}, flags...)...).Run(t)
+		if !strings.Contains(result.Stdout, "deleted") || strings.Contains(result.Stderr, "has not applied the latest spec") != want {
+			t.Errorf("want a warning: %t, got %+v", want, result)
+		}
+	}
+	app.Edit(t, "{size: 11Gi}").WaitReady(t)
+	warns(false, "--dry-run=server")
+
+	// An upgrade that does not render leaves Helm with the earlier manifest.
+	setValues(t, app, `{"users":[{"name":"a b"}]}`)
+	app.WaitCondition(t, appsv1.ConditionReady, metav1.ConditionFalse, "is not allowed")
+	warns(true, "--dry-run=server")
+	setValues(t, app, `{"users":null}`)
+	app.WaitReady(t)
+
+	env.Kubectl(t, "patch", "-n", app.Namespace, "helmrelease", app.Release(), "--type=merge", "-p", `{"spec":{"suspend":true}}`)
+	app.Edit(t, "{keepVolume: true}")
+	warns(true)
 }
 
 func TestRefusedGrowthHarmsNothing(t *testing.T) {

@@ -59,3 +59,9 @@ postgresql.conf: |
   {{- include "postgres.conf" . | nindent 2 }}
 {{ (.Files.Glob "files/*").AsConfig }}
 {{- end -}}
+
+{{/* Annotations that record on a claim what a later Postgres must match to take it up. */}}
+{{- define "postgres.claimRecord" -}}
+postgres.chandler.io/version: {{ quote .Values.version }}
+postgres.chandler.io/storage-class: {{ .Values.storageClass | default "" | quote }}
+{{- end -}}

@@ -100,6 +100,12 @@ spec:
   volumeClaimTemplates:
   - metadata:
       name: data
+      # Helm upgrades and deletes a claim that replaces a lost one only if it has these marks.
+      labels: {app.kubernetes.io/managed-by: Helm}
+      annotations:
+        meta.helm.sh/release-name: {{ quote $.Release.Name }}
+        meta.helm.sh/release-namespace: {{ quote $.Release.Namespace }}
+        {{- include "postgres.claimRecord" $ | nindent 8 }}
     spec:
       accessModes: [ReadWriteOnce]
       {{- with $.Values.storageClass }}

@@ -12,10 +12,11 @@ metadata:
   labels:
     {{- include "postgres.labels" $ | nindent 4 }}
     app.kubernetes.io/component: {{ $role }}
-  {{- if and $.Values.keepVolume (eq $role "primary") }}
   annotations:
+    {{- include "postgres.claimRecord" $ | nindent 4 }}
+    {{- if and $.Values.keepVolume (eq $role "primary") }}
     helm.sh/resource-policy: keep
-  {{- end }}
+    {{- end }}
 spec:
   accessModes: [ReadWriteOnce]
   {{- with $.Values.storageClass }}
