@@ -78,18 +78,31 @@ func (m *migration) awaitStorageVersion(ctx context.Context) error {
 	return nil
 }
 
-// policyConverter returns the rules of the CRD's policy, or nil if there is none to be read.
+// policyConverter returns the rules of the CRD's policy, or nil if there is none to be read. It fails if the CRD
+// has no webhook but may be meant to: Kubernetes would prune each object that is rewritten.
 func (m *migration) policyConverter(ctx context.Context) (*conversion.Converter, error) {
+	prunes := !webhook.Configured(m.kind.CRD) && len(m.kind.CRD.Spec.Versions) > 1
 	var policy chandlerv1.ConversionPolicy
 	switch err := m.Client.Get(ctx, client.ObjectKey{Name: m.Resource}, &policy); {
-	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err) || apierrors.IsForbidden(err):
+	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err) || apierrors.IsForbidden(err) && !prunes:
 		return nil, nil
 	case err != nil:
-		return nil, err
+		return nil, fmt.Errorf("finding out whether %s has a ConversionPolicy: %w", m.Resource, err)
+	case prunes && policy.DeletionTimestamp == nil:
+		return nil, fmt.Errorf("refusing to migrate: ConversionPolicy %s is not in effect, so rewriting would drop the fields that %s lacks: %s\n"+
+			"Wait until the policy is Ready, or delete it to let Kubernetes prune", policy.Name, m.storage, whyNotInEffect(&policy))
 	case policy.Status.Accepted == nil || !webhook.Configured(m.kind.CRD):
 		return nil, nil
 	}
 	return webhook.InEffect(&policy, m.kind.CRD)
+}
+
+func whyNotInEffect(policy *chandlerv1.ConversionPolicy) string {
+	ready := meta.FindStatusCondition(policy.Status.Conditions, chandlerv1.ConditionReady)
+	if ready == nil || ready.Status == metav1.ConditionTrue || ready.ObservedGeneration != policy.Generation {
+		return "the controller has not connected the CRD; is it running?"
+	}
+	return ready.Reason + ": " + ready.Message
 }
 
 func (m *migration) rewriteCRD(ctx context.Context) error {

@@ -13,7 +13,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/testenv"
 )
 
@@ -170,6 +172,44 @@ spec: {policyName: %[1]s, validationActions: [Deny]}`, c.group))
 		wantText(t, result.Stdout+result.Stderr, "failed: "+c.namespace+"/frozen", "this one is frozen", "error: 1 of")
 		c.wantStored("v1beta1", "v1")
 	}
+}
+
+// This runs alone: it stops the controller.
+func TestMigrateRefusesWhileThePolicyIsNotInEffect(t *testing.T) {
+	c := newCustom(t, "crontab")
+	c.createCRD()
+	c.apply("v1beta1", "test", "a", "hostPort: 'db:1'")
+	c.storeNewest()
+	refused := func(want string, flags ...string) {
+		t.Helper()
+		for _, mode := range []string{"--dry-run", "--rate=100"} {
+			wantText(t, env.ChandlerCmd(append([]string{"migrate", c.resource(), mode}, flags...)...).Fails(t), "ConversionPolicy", want)
+		}
+		c.wantStored("v1beta1", "v1")
+	}
+	host := c.policy.Spec.Rules[0].Forward.Set["host"]
+	c.policy.Spec.Rules[0].Forward.Set["host"] = "self.hostport"
+	must(t, env.Client.Create(t.Context(), c.policy))
+	c.await(chandlerv1.ReasonInvalidRules)
+	refused("undefined field 'hostport'")
+
+	env.Kubectl(t, "create", "clusterrole", c.group, "--verb=*", "--resource=customresourcedefinitions,"+c.resource())
+	env.Kubectl(t, "create", "clusterrolebinding", c.group, "--clusterrole="+c.group, "--user="+c.group)
+	testenv.Eventually(t, func() error {
+		return env.ClientFor(t, env.As(c.group)).Get(t.Context(), client.ObjectKeyFromObject(c.crd), c.crd.DeepCopy())
+	})
+	refused(`cannot get resource "conversionpolicies"`, "--as="+c.group)
+
+	env.Stop(t, "controller")
+	must(t, tryEdit(t, c.policy, func() { c.policy.Spec.Rules[0].Forward.Set["host"] = host }))
+	refused("is it running?")
+
+	env.Start(t, "controller")
+	c.await(chandlerv1.ReasonConverting)
+	testenv.Eventually(t, func() error { return c.differs("v1", "a", "{host: db, port: '1'}") })
+	env.Chandler(t, "migrate", c.resource(), "--rate=100")
+	c.retireOldest(1)
+	c.want("v1", "a", "{host: db, port: '1'}")
 }
 
 func TestMigrateRefusesWhatItCannotFind(t *testing.T) {
