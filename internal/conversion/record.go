@@ -41,6 +41,11 @@ func readRecord(text string) *record {
 	return &r
 }
 
+// KeepsFieldsFor reports whether an object's annotations hold fields that only the way through a version restores.
+func KeepsFieldsFor(annotations map[string]string, version string) bool {
+	return len(readRecord(annotations[KeptAnnotation]).take(version).Fields) > 0
+}
+
 // take removes and returns the way back to a version.
 func (r *record) take(version string) wayBack {
 	back := r.Versions[version]

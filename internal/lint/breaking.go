@@ -169,8 +169,14 @@ func (c comparison) compareFields(was, is *schema) {
 		} else if others(is) != nil {
 			before.Default = nil
 			c.at("."+name).compare(&before, others(is))
-		} else if c.path != "" || !slices.Contains([]string{"apiVersion", "kind", "metadata"}, name) {
+		} else if !c.implicit(name) {
 			c.at("." + name).loses("removed")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(is.Properties)) {
+		if _, declared := was.Properties[name]; !declared && others(was) != nil && !c.implicit(name) {
+			after := is.Properties[name]
+			c.at("."+name).compare(others(was), &after)
 		}
 	}
 	switch before, after := others(was), others(is); {
@@ -179,6 +185,11 @@ func (c comparison) compareFields(was, is *schema) {
 	case before != nil && (before != anything || after != anything):
 		c.at(".*").compare(before, after)
 	}
+}
+
+// implicit reports whether an object has a field whether or not its schema declares it.
+func (c comparison) implicit(name string) bool {
+	return c.path == "" && slices.Contains([]string{"apiVersion", "kind", "metadata"}, name)
 }
 
 var anything = &schema{Nullable: true, XPreserveUnknownFields: ptr.To(true)}

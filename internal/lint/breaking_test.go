@@ -9,6 +9,7 @@ import (
 
 func TestBreakingChanges(t *testing.T) {
 	const open = "type: object, x-kubernetes-preserve-unknown-fields: true"
+	const texts = "type: object, additionalProperties: {type: string}"
 	for _, tc := range []struct{ was, is, want string }{
 		{"type: string", "type: string, description: new, minLength: 0", ""},
 		{"type: string", "type: integer", "x: type changed from string to integer"},
@@ -38,7 +39,12 @@ func TestBreakingChanges(t *testing.T) {
 		{"type: object", "type: object, required: [a], properties: {a: {type: string}}", "x.a: now required"},
 		{"type: object", "type: object, required: [a], properties: {a: {type: string, default: b}}", ""},
 		{open, open, ""},
-		{open, "type: object, properties: {a: {type: string}}", "x.*: undeclared fields are now dropped"},
+		{open, "type: object", "x.*: undeclared fields are now dropped"},
+		{open, open + ", properties: {a: {type: string}}", "x.a: type changed from any to string"},
+		{open, open + ", properties: {a: {nullable: true, x-kubernetes-preserve-unknown-fields: true}}", ""},
+		{"type: object, additionalProperties: true", open + ", properties: {a: {type: integer}}", "x.a: type changed from any to integer"},
+		{texts, texts + ", properties: {a: {type: string}}", ""},
+		{texts, texts + ", properties: {a: {type: string, maxLength: 9}}", "x.a: maxLength 9 added"},
 		{open, "type: object, additionalProperties: {type: string}", "x.*: type changed from any to string"},
 		{"type: object, additionalProperties: {type: string}", "type: object, additionalProperties: {type: boolean}", "x.*: type changed from string to boolean"},
 	} {

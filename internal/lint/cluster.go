@@ -24,15 +24,18 @@ func (c *cluster) crdFinder(ctx context.Context) func(string) (*apiextensionsv1.
 	return func(name string) (*apiextensionsv1.CustomResourceDefinition, error) { return c.CRD(ctx, name) }
 }
 
-// each visits the cluster's objects of a kind, in the form nearest to how they are stored.
-func (c *cluster) each(ctx context.Context, kind *bundle.Kind, visit func(bundle.Object)) error {
+// checkLive checks the cluster's objects of a kind, in the form nearest to how they are stored.
+func (l *linter) checkLive(ctx context.Context, c *cluster, kind *bundle.Kind) error {
 	live, err := c.Find(ctx, kind.CRD.Name, kind.Definition != nil)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
 	if err == nil {
+		removal := newRemoval(live, kind)
+		l.checkRemoval(removal)
 		err = c.Each(ctx, live, func(obj *unstructured.Unstructured) error {
-			visit(bundle.Object{Unstructured: *obj, Source: "cluster"})
+			l.checkObject(ctx, kind, bundle.Object{Unstructured: *obj, Source: "cluster"})
+			l.checkKept(removal, obj)
 			return nil
 		})
 	}

@@ -83,7 +83,7 @@ func (l *linter) run(ctx context.Context, options Options) (kinds int, err error
 	}
 	for _, kind := range b.Kinds {
 		if live != nil {
-			if err := live.each(ctx, kind, func(obj bundle.Object) { l.checkObject(ctx, kind, obj) }); err != nil {
+			if err := l.checkLive(ctx, live, kind); err != nil {
 				return 0, err
 			}
 		}

@@ -235,6 +235,45 @@ func TestLintFindsTheObjectThatTheWebhookThenNames(t *testing.T) {
 	c.want("v1", "bad", "{host: db, port: '2'}")
 }
 
+func TestLintFindsFieldsThatWouldGoWithAMiddleVersion(t *testing.T) {
+	t.Parallel()
+	c := newCustom(t, "foo")
+	alpha, beta, stable := c.crd.Spec.Versions[0], c.crd.Spec.Versions[1], *c.crd.Spec.Versions[1].DeepCopy()
+	alpha.Name, alpha.Storage, alpha.Deprecated, alpha.DeprecationWarning = "v1alpha1", true, false, nil
+	beta.Name, beta.Storage, stable.Name, stable.Storage = "v1beta1", false, "v1", false
+	rule := c.policy.Spec.Rules[0]
+	join := func(from, to string) {
+		rule.From, rule.To = from, to
+		c.policy.Spec.Rules = append(c.policy.Spec.Rules, rule)
+	}
+	c.crd.Spec.Versions, c.policy.Spec.Rules = []apiextensionsv1.CustomResourceDefinitionVersion{alpha, stable}, nil
+	join("v1alpha1", "v1")
+	shortRules := c.policy.Spec.Rules
+	lint := env.ChandlerCmd("lint", file(t, c.crd), file(t, c.policy), "--live")
+
+	c.crd.Spec.Versions, c.policy.Spec.Rules = append(c.crd.Spec.Versions, beta), nil
+	join("v1alpha1", "v1beta1")
+	join("v1beta1", "v1")
+	c.install()
+	testenv.Eventually(t, func() error {
+		c.apply("v1", "test", "rich", "spec: {anotherValue: kept}")
+		return c.differs("v1", "rich", "spec: {anotherValue: kept}")
+	})
+	c.apply("v1", "test", "plain", "spec: {value: one}")
+	result := lint.Run(t)
+	wantText(t, result.Stdout+result.Stderr, "/rich would lose the fields kept aside for v1beta1", "2 objects: 1 error")
+
+	c.storeNewest()
+	wantText(t, lint.Run(t).Stdout, "error: cluster: "+c.resource()+" may still be stored in v1alpha1")
+	env.Chandler(t, "migrate", c.resource(), "--rate=100")
+	lint.OK(t)
+
+	must(t, tryEdit(t, c.policy, func() { c.policy.Spec.Rules = shortRules }))
+	must(t, tryEdit(t, c.crd, func() { c.crd.Spec.Versions = c.crd.Spec.Versions[:2] }))
+	c.await(chandlerv1.ReasonConverting)
+	testenv.Eventually(t, func() error { return c.differs("v1", "rich", "spec: {anotherValue: kept}") })
+}
+
 // This runs alone: it changes every CRD that has a policy, which makes a migration start again.
 func TestCABundleFollowsTheSecret(t *testing.T) {
 	c := newCustom(t, "crontab").install()
