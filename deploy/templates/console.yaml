@@ -2,14 +2,20 @@
 args:
 - --auth=token
 - --listen=:8080
+- --metrics-address=:8081
+- --log-format={{ .root.Values.logFormat | default "json" }}
 - --apps-group={{ .root.Values.appsGroup }}
 - --session-key-file=/etc/chandler/session/key
 ports:
 - {name: http, containerPort: 8080}
+- {name: metrics, containerPort: 8081}
 health: {port: http, scheme: HTTP, live: /healthz, ready: /healthz}
-{{- with .key }}
-annotations: {chandler.io/session-key-digest: {{ sha256sum . | trunc 12 | quote }}}
-{{- end }}
+annotations:
+  prometheus.io/scrape: "true"
+  prometheus.io/port: "8081"
+  {{- with .key }}
+  chandler.io/session-key-digest: {{ sha256sum . | trunc 12 | quote }}
+  {{- end }}
 volumeMounts:
 - {name: session, mountPath: /etc/chandler/session, readOnly: true}
 volumes:

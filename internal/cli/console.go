@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 
 	"github.com/chandler-io/chandler/internal/console"
 )
@@ -28,7 +29,12 @@ func newConsoleCommand() *cobra.Command {
 	flags.StringVar(&opts.Listen, "listen", "127.0.0.1:0", "address to listen on; port 0 takes a free one")
 	flags.StringVar(&opts.URLFile, "url-file", "", "write the sign-in link to this file instead of printing it")
 	flags.StringVar(&opts.SessionKeyFile, "session-key-file", "", "file with at least 32 random bytes, so that token sessions work across replicas and restarts")
+	metricsAddress := flags.String("metrics-address", noAddress, `address for /metrics; "0" is none`)
+	log := loggingFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := log.setUp(); err != nil {
+			return err
+		}
 		cfg, err := kube.ToRESTConfig()
 		if err != nil {
 			return err
@@ -36,7 +42,19 @@ func newConsoleCommand() *cobra.Command {
 		if opts.Namespace, _, err = kube.ToRawKubeConfigLoader().Namespace(); err != nil {
 			return err
 		}
-		return console.Run(cmd.Context(), cfg, opts, func(address string) { fmt.Fprintln(cmd.OutOrStdout(), "Console:", address) })
+		stopMetrics, err := serveMetrics(*metricsAddress)
+		if err != nil {
+			return err
+		}
+		defer stopMetrics()
+		return console.Run(cmd.Context(), cfg, opts, func(address string) {
+			// A sign-in link is for the user, and stays out of the log.
+			if log.format == "json" && opts.Auth == console.AuthToken {
+				klog.InfoS("Serving the console", "address", address)
+			} else {
+				fmt.Fprintln(cmd.OutOrStdout(), "Console:", address)
+			}
+		})
 	}
 	return cmd
 }

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"os"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -12,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/klog/v2"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
@@ -24,12 +21,11 @@ type process struct {
 	kubeconfig, namespace string
 	group, account        string
 	valuesFrom            []string
-	logFormat             string
-	verbosity             int
+	log                   *logging
 }
 
 func processFlags(cmd *cobra.Command) *process {
-	p, flags := &process{}, cmd.Flags()
+	p, flags := &process{log: loggingFlags(cmd)}, cmd.Flags()
 	flags.StringVar(&p.kubeconfig, "kubeconfig", "", "kubeconfig file; the default is $KUBECONFIG, then the pod's own account")
 	flags.StringVar(&p.namespace, "namespace", "chandler-system", "Chandler's own namespace")
 	groupFlag(cmd, &p.group)
@@ -37,8 +33,7 @@ func processFlags(cmd *cobra.Command) *process {
 		`account that installs charts whose definition names none; "" is Flux's own identity`)
 	flags.StringSliceVar(&p.valuesFrom, "default-values-from", nil,
 		"Secret/NAME or ConfigMap/NAME with default values, for definitions that set no valuesFrom")
-	flags.StringVar(&p.logFormat, "log-format", "text", "text or json")
-	flags.IntVarP(&p.verbosity, "v", "v", 0, "how much to log, from 0 up")
+	flags.IntVarP(&p.log.verbosity, "v", "v", 0, "how much to log, from 0 up")
 	return p
 }
 
@@ -48,7 +43,7 @@ func (p *process) start(ctx context.Context) (*rest.Config, definition.Platform,
 	if err != nil {
 		return nil, platform, err
 	}
-	if err := p.setUpLogging(); err != nil {
+	if err := p.log.setUp(); err != nil {
 		return nil, platform, err
 	}
 	go heap.Pace(ctx)
@@ -75,19 +70,4 @@ func (p *process) platform() (definition.Platform, error) {
 		platform.ValuesFrom = append(platform.ValuesFrom, helmv2.ValuesReference{Kind: kind, Name: name})
 	}
 	return platform, nil
-}
-
-func (p *process) setUpLogging() error {
-	var level klog.Level
-	if err := level.Set(fmt.Sprint(p.verbosity)); err != nil {
-		return fmt.Errorf("-v: %w", err)
-	}
-	switch p.logFormat {
-	case "json":
-		klog.SetSlogLogger(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: slog.Level(-p.verbosity)})))
-	case "text":
-	default:
-		return fmt.Errorf("--log-format %q: must be text or json", p.logFormat)
-	}
-	return nil
 }

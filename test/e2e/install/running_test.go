@@ -1,6 +1,7 @@
 package install
 
 import (
+	"encoding/json"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/metered"
 )
 
 // TestARunningPlatform breaks a working Chandler for "check" to find, then removes it and brings it back.
@@ -18,8 +20,30 @@ func TestARunningPlatform(t *testing.T) {
 	t.Parallel()
 	env := testenv.Start(t, testenv.Options{Without: []string{"console"}})
 	awaitCheck(t, env, 0, "APIService(s) are available", "3 definition(s) are served", "is reachable and keeps 3650 days")
+	t.Run("console", func(t *testing.T) { consoleLogsJSONAndServesMetrics(t, env) })
 	t.Run("check", func(t *testing.T) { checkFindsFaults(t, env) })
 	t.Run("uninstall", func(t *testing.T) { uninstallAndReturn(t, env) })
+}
+
+func consoleLogsJSONAndServesMetrics(t *testing.T, env *testenv.Env) {
+	wantText(t, env.ChandlerCmd("console", "--log-format=xml").Fails(t), `--log-format "xml"`)
+	wantText(t, env.ChandlerCmd("console", "--metrics-address=nonsense").Fails(t), "--metrics-address")
+
+	console := env.ChandlerCmd("console", "--auth=token", "--log-format=json", "--metrics-address=127.0.0.1:0").Exec(t.Context())
+	output, err := console.StdoutPipe()
+	must(t, err)
+	console.Stderr = console.Stdout
+	must(t, console.Start())
+	defer func() { _, _ = console.Process.Kill(), console.Wait() }()
+	addresses := map[string]string{}
+	for lines := json.NewDecoder(output); addresses["Serving the console"] == ""; {
+		var line struct{ Msg, Address string }
+		must(t, lines.Decode(&line))
+		addresses[line.Msg] = line.Address
+	}
+	page, err := metered.Get("http://" + addresses["Serving metrics"] + "/metrics")
+	must(t, err)
+	wantText(t, page, "go_goroutines ", "process_cpu_seconds_total ")
 }
 
 func checkFindsFaults(t *testing.T, env *testenv.Env) {
