@@ -18,7 +18,7 @@ rootTenant: true
 # json or text.
 logFormat: json
 
-# Where pods run.
+# Where pods run, those of the dedicated stores too.
 priorityClassName: ""
 nodeSelector: {}
 tolerations: []
@@ -64,7 +64,8 @@ billing:
     retention: 5y
     size: 10Gi
     storageClassName: ""
-    resources: {}
+    resources:
+      requests: {cpu: 50m, memory: 256Mi}
 
 # For processes that run outside the cluster, as in the sandbox. With a host, the chart makes no pods
 # for them, and the server's Service leads to that host and port.

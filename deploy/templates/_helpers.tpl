@@ -22,3 +22,8 @@ labels: {{- include "chandler.labels" .name | nindent 2 }}
 {{- end }}
 {{ include "chandler.billing.args" . }}
 {{- end }}
+
+{{- /* The annotations of an object that must outlive Chandler: Helm, Flux and Argo CD each heed only their own. */}}
+{{- define "chandler.keep" -}}
+{{ dict "helm.sh/resource-policy" "keep" "kustomize.toolkit.fluxcd.io/prune" "disabled" "argocd.argoproj.io/sync-options" "Prune=false,Delete=false" | toJson }}
+{{- end }}

@@ -27,11 +27,7 @@ spec:
       serviceAccountName: chandler-{{ .name }}
       terminationGracePeriodSeconds: 75
       enableServiceLinks: false
-      {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
-      {{- with index $values $field }}
-      {{ $field }}: {{ toJson . }}
-      {{- end }}
-      {{- end }}
+      {{- include "chandler.placement" $values | nindent 6 }}
       topologySpreadConstraints:
       {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
       - topologyKey: {{ . }}
@@ -75,6 +71,20 @@ spec:
         volumeMounts: {{ append ($own.volumeMounts | default list) (dict "name" "tmp" "mountPath" "/tmp") | toJson }}
       volumes: {{ append ($own.volumes | default list) (dict "name" "tmp" "emptyDir" (dict "sizeLimit" "64Mi")) | toJson }}
 ---
+{{ include "chandler.budget" . }}
+{{- end }}
+
+{{- /* The fields that every pod's spec takes from the values, which are the argument. */}}
+{{- define "chandler.placement" -}}
+{{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
+{{- with index $ $field }}
+{{ $field }}: {{ toJson . }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- /* Takes the root context and a component's name. */}}
+{{- define "chandler.budget" -}}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {{- include "chandler.metadata" . | nindent 2 }}

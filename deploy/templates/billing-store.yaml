@@ -45,6 +45,7 @@ spec:
       labels: {{- include "chandler.labels" "usage-store" | nindent 8 }}
     spec:
       automountServiceAccountToken: false
+      {{- include "chandler.placement" $.Values | nindent 6 }}
       securityContext:
         runAsNonRoot: true
         runAsUser: 65534
@@ -84,6 +85,8 @@ spec:
       {{- end }}
       resources:
         requests: {storage: {{ quote .size }}}
+---
+{{ include "chandler.budget" (dict "root" $ "name" "usage-store") }}
 ---
 # The store asks for no credentials, so whoever reaches it can rewrite bills.
 apiVersion: networking.k8s.io/v1

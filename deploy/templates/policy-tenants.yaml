@@ -7,7 +7,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: chandler-guarded-objects
-  annotations: {helm.sh/resource-policy: keep}
+  annotations: {{ include "chandler.keep" . }}
 spec:
   matchConstraints:
     objectSelector:
@@ -28,7 +28,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: chandler-release-records
-  annotations: {helm.sh/resource-policy: keep}
+  annotations: {{ include "chandler.keep" . }}
 spec:
   matchConstraints:
     resourceRules:
@@ -53,7 +53,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: chandler-external-ips
-  annotations: {helm.sh/resource-policy: keep}
+  annotations: {{ include "chandler.keep" . }}
 spec:
   matchConstraints:
     namespaceSelector:
@@ -78,7 +78,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: chandler-tenant-names
-  annotations: {helm.sh/resource-policy: keep}
+  annotations: {{ include "chandler.keep" . }}
 spec:
   matchConstraints:
     objectSelector:
@@ -101,7 +101,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: chandler-{{ . }}
-  annotations: {helm.sh/resource-policy: keep}
+  annotations: {{ include "chandler.keep" . }}
 spec:
   policyName: chandler-{{ . }}
   validationActions: [Deny]

@@ -8,7 +8,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: chandler-{{ $role }}
-  annotations: {helm.sh/resource-policy: keep}
+  annotations: {{ include "chandler.keep" . }}
 aggregationRule:
   clusterRoleSelectors:
   {{- range $includes }}
@@ -21,7 +21,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: chandler-kinds-read
-  annotations: {helm.sh/resource-policy: keep}
+  annotations: {{ include "chandler.keep" . }}
   labels:
     chandler.io/aggregate-to-view: "true"
 ---
@@ -29,7 +29,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: chandler-kinds-write
-  annotations: {helm.sh/resource-policy: keep}
+  annotations: {{ include "chandler.keep" . }}
   labels:
     chandler.io/aggregate-to-admin: "true"
     chandler.io/aggregate-to-installer: "true"
@@ -38,7 +38,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: chandler-view-base
-  annotations: {helm.sh/resource-policy: keep}
+  annotations: {{ include "chandler.keep" . }}
   labels:
     chandler.io/aggregate-to-view: "true"
 rules:
@@ -56,7 +56,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: chandler-installer-base
-  annotations: {helm.sh/resource-policy: keep}
+  annotations: {{ include "chandler.keep" . }}
   labels:
     chandler.io/aggregate-to-installer: "true"
 rules:

@@ -5,6 +5,5 @@ metadata:
   name: tenant-root
   labels:
     tenant.cozystack.io/tenant-root: ""
-  annotations:
-    helm.sh/resource-policy: keep
+  annotations: {{ include "chandler.keep" . }}
 {{- end }}

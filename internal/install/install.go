@@ -115,9 +115,7 @@ func (c *Cluster) runHelm(ctx context.Context, helm *action.Configuration, exist
 		_, err = upgrade.RunWithContext(ctx, ReleaseName, loaded, values)
 		return err
 	}
-	home := &corev1.Namespace{}
-	home.Name = c.Namespace
-	if err := client.IgnoreAlreadyExists(c.Client.Create(ctx, home)); err != nil {
+	if err := client.IgnoreAlreadyExists(c.Client.Create(ctx, homeNamespace(c.Namespace))); err != nil {
 		return err
 	}
 	install := action.NewInstall(helm)

@@ -88,6 +88,17 @@ func Render(namespace string, values map[string]any) ([]*unstructured.Unstructur
 	return objects, nil
 }
 
+// homeNamespace holds usage records, so Flux and Argo CD are told to leave it, as they are of the chart's kept objects.
+func homeNamespace(name string) *unstructured.Unstructured {
+	home := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
+	home.SetName(name)
+	home.SetAnnotations(map[string]string{
+		"kustomize.toolkit.fluxcd.io/prune": "disabled",
+		"argocd.argoproj.io/sync-options":   "Prune=false,Delete=false",
+	})
+	return home
+}
+
 // Export writes the namespace and the chart's objects as YAML.
 func Export(w io.Writer, namespace string, values map[string]any) error {
 	namespace = cmp.Or(namespace, DefaultNamespace)
@@ -98,10 +109,8 @@ func Export(w io.Writer, namespace string, values map[string]any) error {
 	if err != nil {
 		return err
 	}
-	home := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
-	home.SetName(namespace)
 	printer := &printers.YAMLPrinter{}
-	for _, object := range slices.Insert(objects, 0, home) {
+	for _, object := range slices.Insert(objects, 0, homeNamespace(namespace)) {
 		if err := printer.PrintObj(object, w); err != nil {
 			return err
 		}

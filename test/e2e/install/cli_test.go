@@ -1,9 +1,11 @@
 package install
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,13 +40,45 @@ billing: {vcpuRatio: 10, dedicated: {enabled: true}}
 		containers, _, _ := unstructured.NestedSlice(object.Object, "spec", "template", "spec", "containers")
 		args, _, _ := unstructured.NestedStringSlice(containers[0].(map[string]any), "args")
 		wantText(t, chandler(t, append(args, "--help")...).OK(t), "chandler "+args[0]+" [flags]")
+		wantText(t, strings.Join(args, " ")+" ", "--log-format=json ")
 		if args[0] != "console" {
-			wantText(t, strings.Join(args, " ")+" ", "--namespace=1234 ", "--log-format=json ", "--default-service-account= ", "--usage-store-config=")
+			wantText(t, strings.Join(args, " ")+" ", "--namespace=1234 ", "--default-service-account= ", "--usage-store-config=")
 		}
 		checked++
 	}
 	if checked != 3 {
 		t.Errorf("the chart has %d Deployments", checked)
+	}
+}
+
+func TestWhatMustStayIsKeptFromEveryPruner(t *testing.T) {
+	t.Parallel()
+	for _, object := range objectsIn(t, chandler(t, "install", "--export").OK(t)) {
+		marks, kind := object.GetAnnotations(), object.GetKind()
+		stays := marks["helm.sh/resource-policy"] == "keep" || kind == "Namespace" || kind == "CustomResourceDefinition"
+		if stays != (marks["kustomize.toolkit.fluxcd.io/prune"] == "disabled") || stays != (marks["argocd.argoproj.io/sync-options"] == "Prune=false,Delete=false") {
+			t.Errorf("%s %s has annotations %v", kind, object.GetName(), marks)
+		}
+	}
+}
+
+func TestEveryPodIsPlacedSizedAndBudgeted(t *testing.T) {
+	t.Parallel()
+	values := `{billing: {dedicated: {enabled: true}}, nodeSelector: {pool: a}, tolerations: [{key: a}], priorityClassName: a, imagePullSecrets: [{name: a}]}`
+	var workloads, budgets []string
+	for _, object := range objectsIn(t, chandler(t, "install", "--export", "-f", "-").Stdin(values).OK(t)) {
+		selector, _, _ := unstructured.NestedMap(object.Object, "spec", "selector")
+		if object.GetKind() == "PodDisruptionBudget" {
+			budgets = append(budgets, fmt.Sprint(selector))
+		}
+		if pod, found, _ := unstructured.NestedMap(object.Object, "spec", "template", "spec"); found {
+			workloads = append(workloads, fmt.Sprint(selector))
+			wantText(t, fmt.Sprint(pod), "nodeSelector:map[pool:a]", "tolerations:[map[key:a]]", "priorityClassName:a", "imagePullSecrets:[map[name:a]]", "requests:map[cpu:")
+		}
+	}
+	slices.Sort(workloads)
+	if slices.Sort(budgets); len(workloads) != 4 || !slices.Equal(workloads, budgets) {
+		t.Errorf("the workloads select %v, and the budgets %v", workloads, budgets)
 	}
 }
 
