@@ -21,6 +21,8 @@ import (
 const (
 	// definitionsCRD outlives an uninstall, and so tells where Chandler is or was.
 	definitionsCRD = "applicationdefinitions.cozystack.io"
+	// homeAnnotation is the chart's own, and so is there whichever tool applied it.
+	homeAnnotation = "chandler.io/namespace"
 	nameLabel      = "app.kubernetes.io/name"
 	componentLabel = "app.kubernetes.io/component"
 )
@@ -50,10 +52,8 @@ func Connect(ctx context.Context, config *rest.Config, namespace string, out io.
 	if err := c.Get(ctx, client.ObjectKey{Name: definitionsCRD}, crd); client.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("looking for Chandler at %s: %w", config.Host, err)
 	}
-	var home string
-	if crd.Annotations[releaseAnnotation] == ReleaseName {
-		home = crd.Annotations[namespaceAnnotation]
-	} else if other := crd.Annotations[releaseAnnotation]; other != "" && crd.Labels[nameLabel] == ReleaseName {
+	home := crd.Annotations[homeAnnotation]
+	if other := crd.Annotations[releaseAnnotation]; home != "" && other != "" && other != ReleaseName {
 		return nil, fmt.Errorf("the chart is installed as release %q; these commands need it to be named %q", other, ReleaseName)
 	}
 	return &Cluster{

@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,6 +40,7 @@ func (c *Cluster) Uninstall(ctx context.Context) error {
 	steps := []func(context.Context) error{
 		func(context.Context) error { return c.checkHome() },
 		c.refuseDependents,
+		c.refuseUnmarked,
 		c.stopController,
 		c.refuseDependents, // the controller may have connected another CRD meanwhile
 		// Processes that run outside the cluster are stopped by losing their rights.
@@ -48,7 +50,8 @@ func (c *Cluster) Uninstall(ctx context.Context) error {
 		c.deleteOwned(func(*metav1.PartialObjectMetadata) bool { return true }),
 		c.awaitNoPods("server"),
 		c.removeFinalizers,
-		func(ctx context.Context) error { return metering.Drain(ctx, c.Config, c.Namespace) },
+		c.drain,
+		c.printValues,
 		c.deleteLeftovers,
 	}
 	for _, step := range steps {
@@ -57,7 +60,7 @@ func (c *Cluster) Uninstall(ctx context.Context) error {
 		}
 	}
 	c.say("Chandler is uninstalled. Applications keep running as HelmReleases.")
-	c.say("Its CRDs, the tenant roles and namespace %s, which holds usage records, are kept for the next install.", c.Namespace)
+	c.say("Its CRDs, the tenant roles and any usage records in namespace %s are kept for the next install.", c.Namespace)
 	return nil
 }
 
@@ -66,6 +69,30 @@ func (c *Cluster) refuseDependents(ctx context.Context) error {
 	if err == nil && len(names) > 0 {
 		err = fmt.Errorf("refusing to uninstall: these CRDs convert through Chandler and would be unreadable without it: %s\n"+
 			"For each, run \"chandler migrate\" and remove all versions but one, or give it another conversion webhook", strings.Join(names, ", "))
+	}
+	return err
+}
+
+// refuseUnmarked stops at an install whose objects deleteOwned would not find.
+func (c *Cluster) refuseUnmarked(ctx context.Context) error {
+	service := &corev1.Service{}
+	if err := c.Client.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: certs.ServiceName}, service); err != nil || c.owns(service) {
+		return client.IgnoreNotFound(err)
+	}
+	return fmt.Errorf("refusing to uninstall: Chandler in namespace %s was applied without Helm's marks, as by Argo CD or from \"helm template\"\n"+
+		"Delete its Argo CD application, or run \"chandler install --take-ownership\" with the same values; then run this command again", c.Namespace)
+}
+
+func (c *Cluster) owns(object metav1.Object) bool {
+	marks := object.GetAnnotations()
+	return marks[releaseAnnotation] == ReleaseName && marks[namespaceAnnotation] == c.Namespace
+}
+
+func (c *Cluster) drain(ctx context.Context) error {
+	err := metering.Drain(ctx, c.Config, c.Namespace)
+	if errors.Is(err, metering.ErrSegmentsLost) {
+		c.say("warning: %v", err)
+		return nil
 	}
 	return err
 }
@@ -110,9 +137,7 @@ func (c *Cluster) deleteOwned(match func(*metav1.PartialObjectMetadata) bool) fu
 			}
 			for _, object := range list.Items {
 				object.SetGroupVersionKind(kind)
-				marks := object.Annotations
-				if marks[releaseAnnotation] != ReleaseName || marks[namespaceAnnotation] != c.Namespace ||
-					marks[kube.ResourcePolicyAnno] == kube.KeepPolicy || !match(&object) {
+				if !c.owns(&object) || object.Annotations[kube.ResourcePolicyAnno] == kube.KeepPolicy || !match(&object) {
 					continue
 				}
 				if err := c.delete(ctx, &object); err != nil {

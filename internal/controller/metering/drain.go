@@ -1,11 +1,15 @@
 package metering
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
@@ -19,6 +23,9 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/internal/feed"
 )
+
+// ErrSegmentsLost tells that Drain has freed the Workloads, but had nowhere to record their usage.
+var ErrSegmentsLost = errors.New("the usage of open segments is lost")
 
 // Drain moves every open segment to the outbox in namespace and removes the Workloads' finalizers, so
 // that nothing waits for a controller. The controller must have stopped. The next one ships the records.
@@ -44,7 +51,11 @@ func Drain(ctx context.Context, config *rest.Config, namespace string) error {
 	if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
 		return fmt.Errorf("listing Workloads: %w", err)
 	}
-	if err := outbox.New(c, namespace, nil, 0).Append(ctx, records...); err != nil {
+	var lost error
+	err = outbox.New(c, namespace, nil, 0).Append(ctx, records...)
+	if apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		lost = fmt.Errorf("namespace %s has been deleted, so %w (%d in all)", namespace, ErrSegmentsLost, len(records))
+	} else if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -52,7 +63,7 @@ func Drain(ctx context.Context, config *rest.Config, namespace string) error {
 	for _, w := range held {
 		group.Go(func() error { return release(ctx, c, w) })
 	}
-	return group.Wait()
+	return cmp.Or(group.Wait(), lost)
 }
 
 func lastRecord(w *cozyv1.Workload, ledger chandlerv1.LedgerStatus) []chandlerv1.UsageRecord {

@@ -70,6 +70,16 @@ func (l *ledger) take(ctx context.Context, stores []*store.Store) (first bool, e
 	return false, l.client.Update(ctx, l.object)
 }
 
+// vacate leaves the ledger without a holder, which says that metering is off. The stores stay listed: nothing is
+// shipped meanwhile, so they miss records only if others take their place, and take notes that.
+func (l *ledger) vacate(ctx context.Context) error {
+	if err := l.read(ctx); err != nil || l.object.Status.Holder == "" {
+		return err
+	}
+	l.object.Status.Holder = ""
+	return l.client.Update(ctx, l.object)
+}
+
 // begin creates a ledger by which metering begins at since.
 func (l *ledger) begin(ctx context.Context, since, archived int64, stores []*store.Store) error {
 	object := &chandlerv1.UsageLedger{

@@ -125,13 +125,13 @@ func (m *Meter) start(ctx context.Context) error {
 	return nil
 }
 
-// openLedger waits until it has taken the ledger. Without a store it only reads one that is there, since
+// openLedger waits until it has taken the ledger. Without a store it vacates one that is there, and reads it since
 // the segments that it has to close may have been reported.
 func (m *Meter) openLedger(ctx context.Context) (first bool, err error) {
 	err = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 		var err error
 		if len(m.Stores) == 0 {
-			err = client.IgnoreNotFound(m.ledger.read(ctx))
+			err = client.IgnoreNotFound(m.ledger.vacate(ctx))
 		} else {
 			first, err = m.ledger.take(ctx, m.Stores)
 		}

@@ -58,7 +58,7 @@ func TestFluxControllerSettings(t *testing.T) {
 func TestStores(t *testing.T) {
 	now := time.Now()
 	judge := func(lag time.Duration, stores ...chandlerv1.StoreStatus) Findings {
-		return Cluster{}.judgeLedger(chandlerv1.LedgerStatus{Stores: stores, CompleteThrough: metav1.NewTime(now.Add(-lag))}, now)
+		return Cluster{}.judgeLedger(chandlerv1.LedgerStatus{Holder: "a controller", Stores: stores, CompleteThrough: metav1.NewTime(now.Add(-lag))}, now)
 	}
 	for days, want := range map[int32]Level{0: Warning, 31: Problem, 61: Problem, 62: Warning, 399: Warning, 400: OK} {
 		wantLevels(t, days, judge(0, chandlerv1.StoreStatus{RetentionDays: days}), want)

@@ -34,7 +34,7 @@ func (c Cluster) judgeLedger(ledger chandlerv1.LedgerStatus, now time.Time) (fou
 		found.add(Warning, "try again in a moment", "the controller has not looked at the usage stores yet")
 		return found
 	}
-	if len(ledger.Stores) == 0 {
+	if len(ledger.Stores) == 0 || ledger.Holder == "" {
 		found.add(Warning, "to bill, run chandler install --set billing.dedicated.enabled=true, or list your own stores in billing.stores",
 			"no usage store is set, so metering is off")
 		return found

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/internal/testenv/need"
 )
@@ -104,7 +105,14 @@ func TestInstall(t *testing.T) {
 		wantText(t, env.ChandlerCmd("uninstall", "-n", "elsewhere").Fails(t), "belongs to namespace "+home)
 	})
 	step("uninstall leaves only what is marked to stay", func(t *testing.T) {
-		env.Chandler(t, "uninstall")
+		env.Chandler(t, "install", "--wait=false", "--set", "billing.stores[0].url=https://me:hunter2@store.invalid",
+			"--set", "server.extraArgs={--usage-store=https://me:hunter2@other.invalid}")
+		out := env.Chandler(t, "uninstall")
+		wantText(t, out, "# billing.stores was also set", "# server.extraArgs was also set")
+		if strings.Contains(out, "hunter2") {
+			t.Errorf("a password is shown:\n%s", out)
+		}
+		wantText(t, chandler(t, "install", "--export", "-f", "-").Stdin(strings.Split(out, "---")[1]).OK(t), image, "kind: StatefulSet")
 		left := snapshot(t, env, objects)
 		for name, object := range installed {
 			policy, _, _ := unstructured.NestedString(object, "metadata", "annotations", "helm.sh/resource-policy")
@@ -129,6 +137,40 @@ func TestInstall(t *testing.T) {
 		env.Chandler(t, "install", "--set", "server.replicas=3", "--wait=false")
 		env.Command(helm, "upgrade", "chandler", "./deploy", "-n", home, "--set", "image="+image).OK(t)
 		wantInstalled(t)
+	})
+	// Only Chandler's controller or its uninstall would let this go.
+	uninstallFrees := func(t *testing.T) {
+		t.Helper()
+		env.Apply(t, "", `{apiVersion: chandler.io/v1alpha1, kind: ConversionPolicy,
+  metadata: {name: widgets.example.com, finalizers: [`+chandlerv1.ConversionPolicyFinalizer+`]}, spec: {rules: [{from: v1, to: v2}]}}`)
+		wantText(t, env.Chandler(t, "uninstall"), "Chandler is uninstalled")
+		env.Kubectl(t, "delete", "conversionpolicy/widgets.example.com", "--timeout=30s")
+		if got := env.Kubectl(t, "get", "deployments,services,secrets", "-n", home, "-o", "name"); got != "" {
+			t.Errorf("left behind:\n%s", got)
+		}
+	}
+	step("uninstall finishes what helm uninstall began", func(t *testing.T) {
+		env.Command(need.Program(t, "helm"), "uninstall", "chandler", "-n", home).OK(t)
+		uninstallFrees(t)
+	})
+	step("an install without Helm's marks has two ways out", func(t *testing.T) {
+		env.Kubectl(t, "delete", "crd", "-l", "app.kubernetes.io/name=chandler") // with the marks of the earlier installs
+		rendered := env.Command(need.Program(t, "helm"), "template", "platform", "./deploy", "-n", home, "--set", "image="+image).OK(t)
+		applyAndBeRefused := func() {
+			env.KubectlCmd("apply", "--server-side", "--force-conflicts", "-f", "-").Stdin(rendered).OK(t)
+			wantText(t, env.ChandlerCmd("uninstall").Fails(t), "without Helm's marks", "Argo CD", "--take-ownership")
+		}
+		applyAndBeRefused()
+		for _, object := range objectsIn(t, rendered) { // as when Argo CD deletes an application
+			if !strings.Contains(object.GetAnnotations()["argocd.argoproj.io/sync-options"], "Delete=false") {
+				must(t, env.Client.Delete(t.Context(), object))
+			}
+		}
+		uninstallFrees(t)
+
+		applyAndBeRefused()
+		env.Chandler(t, "install", "--take-ownership", "--image", image, "--wait=false")
+		uninstallFrees(t)
 	})
 	step("Flux too old or missing", func(t *testing.T) {
 		const crd = "crd/helmreleases.helm.toolkit.fluxcd.io"

@@ -1,0 +1,39 @@
+package install
+
+import (
+	"context"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/chandler-io/chandler/internal/helmclient"
+)
+
+// withheld are the values of free form, which may hold a password.
+var withheld = []string{"billing.stores", "console.extraArgs", "controller.config", "controller.extraArgs", "global", "server.extraArgs"}
+
+// printValues shows the values that were given, before they go with Helm's records.
+func (c *Cluster) printValues(context.Context) error {
+	helm, err := helmclient.New(c.Config, c.Namespace, c.Namespace)
+	if err != nil {
+		return err
+	}
+	last, err := helmclient.Last(helm, ReleaseName)
+	if last == nil || len(last.Config) == 0 {
+		return err
+	}
+	var notes string
+	for _, name := range withheld {
+		path := strings.Split(name, ".")
+		if _, given, _ := unstructured.NestedFieldNoCopy(last.Config, path...); given {
+			unstructured.RemoveNestedField(last.Config, path...)
+			notes += "# " + name + " was also set, and is not shown since it may hold secrets\n"
+		}
+	}
+	text, err := yaml.Marshal(last.Config)
+	if err == nil {
+		c.say("the next install starts from the defaults; to go on as before, pass it these values with -f:\n---\n%s%s---", text, notes)
+	}
+	return err
+}
