@@ -12,6 +12,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/retry"
@@ -19,6 +20,7 @@ import (
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/certs"
+	"github.com/chandler-io/chandler/internal/conversion"
 	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/internal/webhook"
 )
@@ -55,7 +57,25 @@ func (c *custom) install() *custom {
 	c.createCRD()
 	must(c.t, env.Client.Create(c.t.Context(), c.policy))
 	c.await(chandlerv1.ReasonConverting)
+	c.awaitWebhook()
 	return c
+}
+
+// awaitWebhook waits for kube-apiserver to take up the CRD's webhook, which drops an empty record of kept fields.
+func (c *custom) awaitWebhook() {
+	c.t.Helper()
+	versions := c.crd.Spec.Versions
+	version := versions[slices.IndexFunc(versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return !v.Storage })].Name
+	probe := &unstructured.Unstructured{Object: map[string]any{"apiVersion": c.group + "/" + version, "kind": c.kind}}
+	probe.SetName("probe")
+	probe.SetAnnotations(map[string]string{conversion.KeptAnnotation: `{"format":1}`})
+	testenv.Eventually(c.t, func() error {
+		got, err := c.in(version).Create(c.t.Context(), probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		if err == nil && len(got.GetAnnotations()) > 0 {
+			return errors.New("the webhook is not called yet")
+		}
+		return err
+	})
 }
 
 func (c *custom) await(reason string, parts ...string) {
@@ -255,10 +275,7 @@ func TestLintFindsFieldsThatWouldGoWithAMiddleVersion(t *testing.T) {
 	join("v1alpha1", "v1beta1")
 	join("v1beta1", "v1")
 	c.install()
-	testenv.Eventually(t, func() error {
-		c.apply("v1", "test", "rich", "spec: {anotherValue: kept}")
-		return c.differs("v1", "rich", "spec: {anotherValue: kept}")
-	})
+	c.apply("v1", "test", "rich", "spec: {anotherValue: kept}")
 	c.apply("v1", "test", "plain", "spec: {value: one}")
 	result := lint.Run(t)
 	wantText(t, result.Stdout+result.Stderr, "/rich would lose the fields kept aside for v1beta1", "2 objects: 1 error")
