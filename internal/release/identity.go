@@ -42,8 +42,13 @@ func Name(def *cozyv1.ApplicationDefinition, application string) string {
 
 // Belongs reports whether a HelmRelease is an application of the definition's kind in the given group.
 func Belongs(hr metav1.Object, def *cozyv1.ApplicationDefinition, group string) bool {
-	id, ok := Identify(hr)
-	return ok && id.Group == group && id.Kind == def.Spec.Application.Kind && hr.GetName() == Name(def, id.Name)
+	id, _ := Identify(hr)
+	return id.Fits(hr.GetName(), def, group)
+}
+
+// Fits is Belongs, for a release of the given name whose labels have been read.
+func (id Identity) Fits(name string, def *cozyv1.ApplicationDefinition, group string) bool {
+	return id.Name != "" && id.Group == group && id.Kind == def.Spec.Application.Kind && name == Name(def, id.Name)
 }
 
 // UID derives an application's UID from its HelmRelease's. The two must differ, or the garbage

@@ -51,13 +51,13 @@ func NewHost(cfg *rest.Config) (*Host, error) {
 	return &Host{client: client, metadata: partial.Resource(helmv2.GroupVersion.WithResource(resource))}, err
 }
 
-// Get reads a release, at no older a resourceVersion than the given one, or as it is now if that is empty.
-func (h *Host) Get(ctx context.Context, namespace, name, resourceVersion string) (*Record, error) {
+// get reads a release, at no older a resourceVersion than the given one, or as it is now if that is empty.
+func (h *Host) get(ctx context.Context, namespace, name, resourceVersion string) ([]byte, error) {
 	request := h.client.Get().Namespace(namespace).Resource(resource).Name(name)
 	if resourceVersion != "" {
 		request.Param("resourceVersion", resourceVersion)
 	}
-	return recordOf(request.Do(ctx))
+	return bodyOf(request.Do(ctx))
 }
 
 // Create makes a release.
@@ -142,35 +142,6 @@ func (h *Host) list(ctx context.Context, namespace string, options metav1.ListOp
 		}
 		options.Continue, options.ResourceVersion, options.ResourceVersionMatch = page.Metadata.Continue, "", ""
 	}
-}
-
-// census sums up the releases that the host holds at one revision.
-type census struct {
-	revision, newest uint64
-	count            int
-}
-
-func (h *Host) census(ctx context.Context, namespace string, options metav1.ListOptions) (census, error) {
-	var c census
-	for options.Limit = metadataPage; ; {
-		page, err := h.metadata.Namespace(namespace).List(ctx, options)
-		if err != nil {
-			return census{}, err
-		}
-		for i := range page.Items {
-			c.count, c.newest = c.count+1, max(c.newest, parseRevision(page.Items[i].ResourceVersion))
-		}
-		if c.revision = parseRevision(page.ResourceVersion); page.Continue == "" {
-			return c, nil
-		}
-		options.Continue, options.ResourceVersion, options.ResourceVersionMatch = page.Continue, "", ""
-	}
-}
-
-// revision returns the host's current revision, from a list that can hold nothing.
-func (h *Host) revision(ctx context.Context) (uint64, error) {
-	c, err := h.census(ctx, metav1.NamespaceDefault, metav1.ListOptions{FieldSelector: "metadata.name=-"})
-	return c.revision, err
 }
 
 // watch calls handle for each event, until the stream ends.

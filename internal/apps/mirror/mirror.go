@@ -168,14 +168,19 @@ func (m *Mirror) CachedOfAnyKind(namespace, name string) *Record {
 // Live reads a release from the host. If the mirror has the same revision, that record is returned,
 // with all that has been derived from it.
 func (m *Mirror) Live(ctx context.Context, scope Scope, resourceVersion string) (*Record, error) {
-	record, err := m.Get(ctx, scope.Namespace, scope.Name, resourceVersion)
+	raw, err := m.get(ctx, scope.Namespace, scope.Name, resourceVersion)
 	if err != nil {
 		return nil, err
 	}
-	if cached := m.Cached(scope); cached != nil && cached.Revision == record.Revision {
+	cached := m.Cached(scope)
+	if cached != nil && cached.digest == digestOf(raw) {
 		return cached, nil
 	}
-	return record, nil
+	record, err := parseRecord(raw)
+	if err == nil && cached != nil && cached.Revision == record.Revision {
+		return cached, nil
+	}
+	return record, err
 }
 
 func pause(ctx context.Context, d time.Duration) {

@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	"github.com/chandler-io/chandler/internal/release"
 )
 
 // Record is one HelmRelease at one revision. It never changes, so what is derived from it can be kept on it.
@@ -22,11 +23,15 @@ type Record struct {
 	// Key is "namespace/name". Lists are in its order, as the host's are.
 	Key      string
 	Revision uint64
+	// ID is what the release's labels say it is.
+	ID release.Identity
 	// Err is set if only the release's metadata could be read.
 	Err error
 	// Deriving may be held by whoever works out something to keep, so that others wait for it.
 	Deriving sync.Mutex
 
+	// digest recognises the bytes that the record was read from, so that they need not be read again.
+	digest  [sha256.Size]byte
 	mu      sync.Mutex
 	derived []derived
 }
@@ -55,13 +60,13 @@ func (r *Record) Keep(slot string, value any) {
 	r.derived = append(slices.DeleteFunc(r.derived, func(d derived) bool { return d.slot == slot }), derived{slot, value})
 }
 
-func (r *Record) kind() string { return r.Release.Labels[appsv1.KindLabel] }
+func (r *Record) kind() string { return r.ID.Kind }
 
 // at returns the same content under another revision.
 func (r *Record) at(revision uint64) *Record {
 	hr := *r.Release
 	hr.ResourceVersion = formatRevision(revision)
-	return &Record{Release: &hr, Key: r.Key, Revision: revision, Err: r.Err}
+	return &Record{Release: &hr, Key: r.Key, Revision: revision, ID: r.ID, Err: r.Err}
 }
 
 // ignored swallows a field without the cost of decoding it.
@@ -87,7 +92,7 @@ type wireRelease struct {
 
 func parseRecord(raw []byte) (*Record, error) {
 	var wire wireRelease
-	record := &Record{}
+	record := &Record{digest: digestOf(raw)}
 	if err := json.Unmarshal(raw, &wire); err != nil {
 		// One odd release must not stop the mirror of all others.
 		var partial struct {
@@ -106,8 +111,11 @@ func parseRecord(raw []byte) (*Record, error) {
 	hr.Status.ObservedGeneration, hr.Status.LastAttemptedRevision = wire.Status.ObservedGeneration, wire.Status.LastAttemptedRevision
 	hr.Status.Conditions = wire.Status.Conditions
 	record.Release, record.Key, record.Revision = hr, hr.Namespace+"/"+hr.Name, parseRevision(hr.ResourceVersion)
+	record.ID, _ = release.Identify(hr)
 	return record, nil
 }
+
+func digestOf(raw []byte) [sha256.Size]byte { return sha256.Sum256(bytes.TrimSpace(raw)) }
 
 func sortRecords(records []*Record) {
 	slices.SortFunc(records, func(a, b *Record) int { return strings.Compare(a.Key, b.Key) })

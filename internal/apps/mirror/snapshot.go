@@ -24,7 +24,7 @@ type Snapshot struct {
 	Revision uint64
 }
 
-// proof is a snapshot that a census vouched for, kept for other lists and for its own later pages.
+// proof is a snapshot that is known to be right, kept for other lists and for its own later pages.
 type proof struct {
 	Snapshot
 	scope Scope
@@ -125,7 +125,11 @@ func (m *Mirror) known(scope Scope, revision uint64, exact bool) (Snapshot, bool
 	records := log.records(scope, revision)
 	m.mu.RUnlock()
 	sortRecords(records)
-	return Snapshot{Records: records, Revision: revision}, true
+	snapshot := Snapshot{Records: records, Revision: revision}
+	if exact { // it is for a page, and more will follow
+		m.keep(scope, snapshot)
+	}
+	return snapshot, true
 }
 
 // prove takes a census and waits for the mirror to agree with it, or to pass it.

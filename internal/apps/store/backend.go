@@ -58,7 +58,7 @@ func (b *Backend) scope(namespace, name string) mirror.Scope {
 
 func (b *Backend) owns(record *mirror.Record) bool {
 	kind := b.Kind()
-	return record != nil && release.Belongs(record.Release, kind.Definition, kind.CRD.Spec.Group)
+	return record != nil && record.ID.Fits(record.Release.Name, kind.Definition, kind.CRD.Spec.Group)
 }
 
 // cached returns the mirror's record of an application, or nil.

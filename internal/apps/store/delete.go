@@ -72,7 +72,7 @@ func (b *Backend) deleteRelease(ctx context.Context, record *mirror.Record) (*mi
 		return nil, err
 	}
 	warnIfUnapplied(ctx, found)
-	return &mirror.Record{Release: record.Release}, nil
+	return &mirror.Record{Release: record.Release, ID: record.ID}, nil
 }
 
 // warnIfUnapplied warns of deleting a release whose spec has changed since Flux last applied it. Helm
