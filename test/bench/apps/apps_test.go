@@ -219,11 +219,14 @@ func (m *measurer) reads(b *testing.B, size int) {
 	// On a live cluster something is always being written, which denies both kinds the short cuts of an
 	// idle one. A write to another resource before each list stands for that.
 	busy := func(t target, serial int) error {
+		// kube-apiserver asks etcd for progress at most every 100 ms. Sooner after the last list, that
+		// wait would be what is measured, on whichever side happened to meet it.
+		time.Sleep(110 * time.Millisecond)
 		_, err := t.do(http.MethodPatch, env.Config.Host+"/api/v1/namespaces/default",
 			fmt.Sprintf(`{"metadata":{"annotations":{"tick":"%s%d"}}}`, t.group, serial), asJSON)
 		return err
 	}
-	rounds := max(5, 15000/size)
+	rounds := max(9, 15000/size)
 	m.compare(b, "list-rv0", rounds, busy, func(t target, _ int) error { return t.list(-1, "resourceVersion=0", asJSON, size) })
 	consistent := func(suffix string, prepare func(target, int) error) {
 		m.compare(b, "list"+suffix, rounds, prepare, func(t target, _ int) error { return t.list(-1, "", asJSON, size) })
@@ -232,15 +235,15 @@ func (m *measurer) reads(b *testing.B, size int) {
 	}
 	consistent("", busy)
 	consistent("-idle", nil)
-	m.compare(b, "get", 300, nil, func(t target, i int) error {
+	m.compare(b, "get", 1000, nil, func(t target, i int) error {
 		_, err := t.do(http.MethodGet, t.url(i%namespaces, fmt.Sprint("/s", i%size)), "", asJSON)
 		return err
 	})
 }
 
 func (m *measurer) writes(b *testing.B) {
-	m.compare(b, "patch", 150, nil, func(t target, i int) error { return t.patch(i%m.objects, fmt.Sprint(i, "Gi")) })
-	m.compare(b, "create", 100, nil, func(t target, i int) error { return t.create(namespaces, fmt.Sprint("extra", i)) })
+	m.compare(b, "patch", 400, nil, func(t target, i int) error { return t.patch(i%m.objects, fmt.Sprint(i, "Gi")) })
+	m.compare(b, "create", 300, nil, func(t target, i int) error { return t.create(namespaces, fmt.Sprint("extra", i)) })
 	for _, t := range m.targets {
 		_, err := t.do(http.MethodDelete, t.url(namespaces, ""), "", "application/json")
 		kinds.Check(b, err)
@@ -265,7 +268,7 @@ func (m *measurer) writes(b *testing.B) {
 			})
 		}
 	}
-	m.compare(b, "write-to-event", 60, nil, func(t target, i int) error {
+	m.compare(b, "write-to-event", 150, nil, func(t target, i int) error {
 		err := t.patch(1, fmt.Sprint("watched", i))
 		for n := 0; err == nil && n < watches; n++ {
 			select {
