@@ -12,8 +12,8 @@ import (
 // Between collections the heap may grow by headroom bytes, or by minPercent if that is more. Go's own
 // rule, to double, collects a small heap all the time and holds a large one twice over.
 const (
-	headroom   = 40 << 20
-	minPercent = 30
+	headroom   = 28 << 20
+	minPercent = 25
 )
 
 // Pace keeps to that rule until ctx ends. It does nothing if GOGC is set.

@@ -3,7 +3,7 @@ package heap
 import "testing"
 
 func TestPercent(t *testing.T) {
-	for live, want := range map[uint64]int{0: 200, 40 << 20: 100, 100 << 20: 40, 4 << 30: 30} {
+	for live, want := range map[uint64]int{0: 200, 28 << 20: 100, 100 << 20: 28, 4 << 30: 25} {
 		if got := percent(live); got != want {
 			t.Errorf("with %d bytes live: %d%%, want %d%%", live, got, want)
 		}
