@@ -14,6 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
@@ -50,10 +52,25 @@ func compareAlone(t *testing.T, script func(s *side)) {
 	if len(transcripts[0]) == 0 {
 		t.Fatal("the script recorded nothing")
 	}
+	host, err := discovery.NewDiscoveryClientForConfigOrDie(env.Config).ServerVersion()
+	kinds.Check(t, err)
+	if version.MustParse(host.GitVersion).Minor() < engineMinor {
+		for _, transcript := range transcripts {
+			for i, answer := range transcript {
+				transcript[i] = valueOfRule.ReplaceAllString(answer, "$1")
+			}
+		}
+	}
 	if diff := cmp.Diff(transcripts[0], transcripts[1]); diff != "" {
 		t.Errorf("answers differ (-CRD +application):\n%s", diff)
 	}
 }
+
+// engineMinor is the Kubernetes whose CRD engine Chandler runs. An older one may show a field's type where
+// it shows the value that broke a CEL rule.
+const engineMinor = 37
+
+var valueOfRule = regexp.MustCompile(`\\"\w+\\": (replicas exceed the limit|is immutable)`)
 
 // as returns the side as another user sees it.
 func (s *side) as(user string) *side {
