@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,8 +18,8 @@ import (
 	"github.com/chandler-io/chandler/test/internal/metered"
 )
 
-// sampled workloads, with three gauges each, make 130 million samples in a month.
-const sampled = 1000
+// sampled workloads, with three gauges each, make 260 million samples in a month.
+const sampled = 2000
 
 // BenchmarkAgainstIntegrate stores the same month both as segments and as per-minute gauges. The gauges
 // have the easier task: they are asked directly, with no API server, no rights and no prices.
@@ -26,14 +27,24 @@ func BenchmarkAgainstIntegrate(b *testing.B) {
 	start, end := today-3*month, today-2*month
 	writeGauges(b, start, end)
 	fill(b, sampled, func(i int) chandlerv1.UsageRecord { return segment(i, start, end) })
-	ours, report := timeReport(b, 15, billingv1.Query{}, start, end, sampled)
-
 	query := url.Values{"query": {"integrate(workload_resources[30d]) / 3600"}, "time": {fmt.Sprint(end)}, "nocache": {"1"}}
-	theirs, answer := median(5, func() []byte {
+	integrate := func() []byte {
 		page, err := metered.Get(env.URL("victoria-metrics") + "/api/v1/query?" + query.Encode())
 		metered.Must(b, err)
 		return []byte(page)
-	})
+	}
+	// The two take turns, since the store is still merging what was just written.
+	const rounds = 21
+	var reports, integrals [rounds]float64
+	var report billingv1.Report
+	var answer []byte
+	for i := range rounds {
+		reports[i], report = timeReport(b, 1, billingv1.Query{}, start, end, sampled)
+		integrals[i], answer = median(1, integrate)
+	}
+	slices.Sort(reports[:])
+	slices.Sort(integrals[:])
+	ours, theirs := reports[rounds/2], integrals[rounds/2]
 	exact, _ := report.Totals[0].Quantity.Float64()
 	if estimate := integratedCPU(b, answer); math.Abs(estimate/exact-1) > 0.001 {
 		b.Fatalf("the gauges give %v vCPU-hours, and the report %v", estimate, exact)
