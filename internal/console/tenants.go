@@ -79,11 +79,12 @@ func (v *visit) seesAllBelow() bool {
 		return n
 	}
 	all, _ := v.directory.Namespaces()
-	if countBelow(all) == 0 {
+	below := countBelow(all)
+	if below == 0 {
 		return true
 	}
 	visible, _, err := v.visibleNamespaces()
-	return err != nil || countBelow(visible) >= countBelow(all)
+	return err != nil || countBelow(visible) >= below
 }
 
 // land leads to the catalog of the user's own tenant, or else of the first that the user can see.

@@ -87,6 +87,12 @@ func projectStatus(hr *helmv2.HelmRelease, offset int64) appsv1.ApplicationStatu
 	return status
 }
 
+// EditUnapplied reports whether Flux has acted on a release, but not successfully on its latest edit.
+func EditUnapplied(hr *helmv2.HelmRelease) bool {
+	acted := apimeta.FindStatusCondition(hr.Status.Conditions, appsv1.ConditionReady) != nil
+	return acted && hr.Generation != 1 && readyCondition(hr).Status != metav1.ConditionTrue
+}
+
 // readyCondition is Flux's, unless Flux has yet to see the current spec.
 func readyCondition(hr *helmv2.HelmRelease) metav1.Condition {
 	ready := metav1.Condition{

@@ -1,20 +1,16 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/apiserver/pkg/warning"
 
-	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	"github.com/chandler-io/chandler/internal/apps/mirror"
 	"github.com/chandler-io/chandler/internal/release"
 )
@@ -78,12 +74,9 @@ func (b *Backend) deleteRelease(ctx context.Context, record *mirror.Record) (*mi
 // warnIfUnapplied warns of deleting a release whose spec has changed since Flux last applied it. Helm
 // decides what to keep from the manifest that it stored then.
 func warnIfUnapplied(ctx context.Context, hr *helmv2.HelmRelease) {
-	ready := apimeta.FindStatusCondition(hr.Status.Conditions, appsv1.ConditionReady)
-	if ready == nil || hr.Generation == 1 ||
-		ready.Status == metav1.ConditionTrue && cmp.Or(ready.ObservedGeneration, hr.Status.ObservedGeneration) >= hr.Generation {
-		return
+	if release.EditUnapplied(hr) {
+		warning.AddWarning(ctx, "", "Flux has not applied the latest spec, so an edit of what to keep on deletion may have no effect")
 	}
-	warning.AddWarning(ctx, "", "Flux has not applied the latest spec, so an edit of what to keep on deletion may have no effect")
 }
 
 func (b *Backend) unguard(ctx context.Context, scope mirror.Scope, deleted *mirror.Record) error {

@@ -29,6 +29,7 @@ func TestHostErrorsOnWrite(t *testing.T) {
 		t.Fatal(problems)
 	}
 	backend, record := NewBackend(kind, nil, nil), &mirror.Record{Release: release.Blank(&kind.Settings, "ns", "a")}
+	record.ID, _ = release.Identify(record.Release)
 	const denied = `admission webhook "hook.example.com" denied the request: no`
 	for host, want := range map[error]int32{
 		status(400, denied): 403, status(401, denied): 403, status(409, denied): 403, status(500, denied): 403,

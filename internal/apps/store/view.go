@@ -76,8 +76,7 @@ func (v *view) project(record *mirror.Record, out runtime.Object) error {
 		_, _, err = v.Codec.Decode(stored, nil, out)
 	}
 	if err != nil {
-		id, _ := release.Identify(record.Release)
-		return apierrors.NewInternalError(fmt.Errorf("%s %s/%s cannot be shown in %s: %w", id.Kind, record.Release.Namespace, id.Name, v.version, err))
+		return apierrors.NewInternalError(fmt.Errorf("%s %s/%s cannot be shown in %s: %w", record.ID.Kind, record.Release.Namespace, record.ID.Name, v.version, err))
 	}
 	return nil
 }

@@ -126,14 +126,13 @@ func (b *Backend) raceOrRefusal(ctx context.Context, err error, record *mirror.R
 	if apierrors.IsConflict(err) && !isDenial(err) || isAbsent(err, hr.Name) {
 		return errRace
 	}
-	id, _ := release.Identify(hr)
 	// The host applies a patch before it compares resourceVersions, so a stale one can fail as invalid.
 	if apierrors.IsInvalid(err) {
-		if live, readErr := b.live(ctx, b.scope(hr.Namespace, id.Name), ""); readErr == nil && (live == nil || live.Revision != record.Revision) {
+		if live, readErr := b.live(ctx, b.scope(hr.Namespace, record.ID.Name), ""); readErr == nil && (live == nil || live.Revision != record.Revision) {
 			return errRace
 		}
 	}
-	return b.writeError(err, id.Name)
+	return b.writeError(err, record.ID.Name)
 }
 
 // attempt calls try with an application's record, or nil if there is none, until it is not outrun. Try
