@@ -199,6 +199,41 @@ func TestVersionGoesOnlyOnceNothingIsStoredInIt(t *testing.T) {
 	k.apply("v1", "straggler", "late", "spec: {storage: {size: 1Gi}, replicas: 2}")
 }
 
+func TestMigratingApplicationsGoesOnAfterAKill(t *testing.T) {
+	t.Parallel()
+	const count = 12
+	k := newKind(t, "Resumer").define(onlyBeta)
+	for i := range count {
+		k.apply("v1beta1", "test", fmt.Sprint("n", i), "spec: {size: 1Gi}")
+	}
+	k.define(storesV1)
+	converted := func() (n int) {
+		for i := range count {
+			if k.releaseDiffers(fmt.Sprint("n", i), "v1", "2.x", "{storage: {size: 1Gi}}") == nil {
+				n++
+			}
+		}
+		return n
+	}
+	slow := env.ChandlerCmd("migrate", k.resource(), "--rate", "0.2").Exec(t.Context())
+	must(t, slow.Start())
+	testenv.Eventually(t, func() error {
+		if converted() == 0 {
+			return errors.New("none is converted yet")
+		}
+		return nil
+	})
+	must(t, slow.Process.Kill())
+	_ = slow.Wait() // it was killed
+	k.wantStored("v1", "v1beta1")
+
+	out := env.Chandler(t, "migrate", k.resource())
+	if n := converted(); n != count || strings.Contains(out, fmt.Sprint(count, " to convert")) || strings.Contains(out, " 0 to convert") {
+		t.Errorf("%d of %d are converted, by a run that should have had only some to do:\n%s", n, count, out)
+	}
+	k.wantStored("v1")
+}
+
 func TestWriteThatAnyVersionCannotShowIsRefused(t *testing.T) {
 	t.Parallel()
 	k := newKind(t, "Picky").define(storesV1, func(app *cozyv1.Application) {
