@@ -2,9 +2,9 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"embed"
 	"errors"
 	"fmt"
 	"io"
@@ -16,28 +16,6 @@ import (
 
 	"github.com/chandler-io/chandler/internal/sandbox/process"
 )
-
-// pins holds a go.mod and a go.sum for each set of programs. Under those names they would be
-// modules of their own, which are neither embedded nor part of this module's download.
-//
-//go:embed pins
-var pins embed.FS
-
-// Kubernetes reports v0.0.0 unless the linker gives it a version, and kubectl and Helm refuse that.
-const kubernetesFlags = "-X k8s.io/component-base/version.gitVersion=v1.37.2" +
-	" -X k8s.io/component-base/version.gitMajor=1 -X k8s.io/component-base/version.gitMinor=37"
-
-type recipe struct{ pins, pkg, ldflags string }
-
-var recipes = map[string]recipe{
-	"etcd":                    {"kubernetes", "go.etcd.io/etcd/server/v3", ""},
-	"kube-apiserver":          {"kubernetes", "k8s.io/kubernetes/cmd/kube-apiserver", kubernetesFlags},
-	"kube-controller-manager": {"kubernetes", "k8s.io/kubernetes/cmd/kube-controller-manager", kubernetesFlags},
-	"kube-scheduler":          {"kubernetes", "k8s.io/kubernetes/cmd/kube-scheduler", kubernetesFlags},
-	"kubectl":                 {"kubernetes", "k8s.io/kubernetes/cmd/kubectl", kubernetesFlags},
-	"kwok":                    {"kubernetes", "sigs.k8s.io/kwok/cmd/kwok", ""},
-	"victoria-metrics":        {"victoria-metrics", "github.com/VictoriaMetrics/VictoriaMetrics/app/victoria-metrics", ""},
-}
 
 // Builder builds programs on first use. Any number of processes may do so at once.
 type Builder struct {
@@ -55,13 +33,12 @@ func (b *Builder) Program(ctx context.Context, name string) (string, error) {
 	if !ok {
 		return "", fmt.Errorf("no recipe for %s", name)
 	}
-	mod, modErr := pins.ReadFile("pins/" + r.pins + ".mod")
-	sum, sumErr := pins.ReadFile("pins/" + r.pins + ".sum")
+	files, filesErr := r.module()
 	cache, cacheErr := os.UserCacheDir()
-	if err := errors.Join(modErr, sumErr, cacheErr); err != nil {
+	if err := errors.Join(filesErr, cacheErr); err != nil {
 		return "", err
 	}
-	key := sha256.Sum256(fmt.Append(nil, r, runtime.GOOS, runtime.GOARCH, string(mod), string(sum)))
+	key := sha256.Sum256(fmt.Append(nil, r, runtime.GOOS, runtime.GOARCH, files))
 	dir := filepath.Join(cache, "chandler", fmt.Sprintf("%s-%x", name, key[:6]))
 	path := filepath.Join(dir, name)
 	if exists(path) {
@@ -80,7 +57,9 @@ func (b *Builder) Program(ctx context.Context, name string) (string, error) {
 	if exists(path) {
 		return path, nil
 	}
-	err = errors.Join(os.WriteFile(filepath.Join(dir, "go.mod"), mod, 0o644), os.WriteFile(filepath.Join(dir, "go.sum"), sum, 0o644))
+	for file, content := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, file), []byte(content), 0o644))
+	}
 	if err == nil {
 		err = b.build(ctx, r, path)
 	}
@@ -99,9 +78,12 @@ func (b *Builder) build(ctx context.Context, r recipe, path string) error {
 	fmt.Fprintf(b.Progress, "building %s\n", name)
 	output := &compilerOutput{}
 	cmd := exec.CommandContext(ctx, "go", "build", "-v", "-mod=readonly", "-buildvcs=false",
-		"-ldflags", "-s -w "+r.ldflags, "-o", path+".new", r.pkg)
+		"-tags", r.tags, "-ldflags", "-s -w "+r.ldflags, "-o", path+".new", cmp.Or(r.pkg, "."))
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay = dir, output, time.Second
 	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
+	if r.static {
+		cmd.Env = append(cmd.Env, "CGO_ENABLED=0")
+	}
 	if err := b.Group.Start(cmd); err != nil {
 		return fmt.Errorf("the first run needs Go: %w", err)
 	}
