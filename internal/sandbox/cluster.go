@@ -21,11 +21,9 @@ import (
 	"github.com/chandler-io/chandler/internal/install"
 	"github.com/chandler-io/chandler/internal/sandbox/flux"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
+	"github.com/chandler-io/chandler/internal/sandbox/volumes"
 	"github.com/chandler-io/chandler/internal/scheme"
 )
-
-// provisioner is the name that the volume stages in kwok.yaml answer to.
-const provisioner = "sandbox.chandler.io"
 
 // cluster is a sandbox whose API server is up.
 type cluster struct {
@@ -47,7 +45,12 @@ func (s *sandbox) connect() (*cluster, error) {
 
 // populate gives the cluster its nodes and storage, Flux's CRDs and Chandler's chart.
 func (c *cluster) populate(ctx context.Context) error {
-	fixtures := append(c.nodes(), storageClass())
+	fixtures := []client.Object{storageClass()}
+	if c.Containers {
+		fixtures = append(fixtures, apiServerEndpoint())
+	} else {
+		fixtures = append(fixtures, c.nodes()...)
+	}
 	if !c.Bare {
 		fixtures = append(fixtures, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: systemNamespace}})
 	}
@@ -135,7 +138,7 @@ func (c *cluster) nodes() []client.Object {
 func storageClass() client.Object {
 	return &storagev1.StorageClass{
 		ObjectMeta:           metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
-		Provisioner:          provisioner,
+		Provisioner:          volumes.Provisioner,
 		AllowVolumeExpansion: new(true),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
+	"github.com/chandler-io/chandler/internal/sandbox/node"
 )
 
 // Names of programs, and of listeners that are not a component's first.
@@ -19,21 +20,36 @@ const (
 	system = "system"
 )
 
-// Nothing in a sandbox has real nodes, routes or disks for these controllers to tend.
+// No sandbox has metrics or disks for these controllers to work with.
 var idleControllers = []string{
-	"node-lifecycle-controller", "ttl-controller", "horizontal-pod-autoscaler-controller",
-	"endpoints-controller", "endpointslice-controller", "endpointslice-mirroring-controller",
+	"ttl-controller", "horizontal-pod-autoscaler-controller",
 	"persistentvolume-attach-detach-controller", "persistentvolume-expander-controller",
+}
+
+// Only a real node gives these controllers work.
+var nodeControllers = []string{
+	"node-lifecycle-controller", "endpoints-controller", "endpointslice-controller", "endpointslice-mirroring-controller",
 }
 
 // plan lists the components to run, and records their endpoints.
 func (s *sandbox) plan() []*component {
-	all := []*component{s.etcd(), s.apiServer(), s.controllerManager(), s.scheduler(), s.kwok(), s.victoriaMetrics()}
+	all := []*component{s.etcd(), s.apiServer(), s.controllerManager(), s.scheduler(), s.victoriaMetrics()}
+	if s.Containers {
+		all = append(all, s.realNode())
+	} else {
+		all = append(all, s.kwok())
+	}
 	all = append(all, s.flux()...)
 	for replica := 1; replica <= s.Replicas; replica++ {
 		all = append(all, s.controller(replica), s.server(replica))
 	}
 	all = append(all, s.console())
+	for _, c := range all {
+		// These call Services: for charts, admission webhooks and conversions.
+		if s.Containers && slices.Contains([]string{layout.Flux, layout.Server, layout.Controller}, c.role) {
+			c.env = append(withoutProxies(c.env), s.proxyVariables()...)
+		}
+	}
 	return slices.DeleteFunc(all, func(c *component) bool { return !s.runs(c.role) })
 }
 
@@ -78,7 +94,7 @@ func (s *sandbox) kubernetes(name, readyPath string, args ...string) *component 
 }
 
 func (s *sandbox) apiServer() *component {
-	return s.kubernetes(layout.APIServer, "/readyz",
+	c := s.kubernetes(layout.APIServer, "/readyz",
 		"--etcd-servers=https://"+s.ports.address(layout.Etcd), "--etcd-cafile="+s.pki("ca.crt"),
 		"--etcd-certfile="+s.pki("admin.crt"), "--etcd-keyfile="+s.pki("admin.key"),
 		"--authorization-mode=RBAC", "--client-ca-file="+s.pki("ca.crt"), "--allow-privileged",
@@ -89,19 +105,30 @@ func (s *sandbox) apiServer() *component {
 		"--requestheader-username-headers=X-Remote-User", "--requestheader-group-headers=X-Remote-Group",
 		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
 		"--proxy-client-cert-file="+s.pki(frontProxyUser+".crt"), "--proxy-client-key-file="+s.pki(frontProxyUser+".key"),
-		// Every address that the API server could dial is on loopback.
-		"--advertise-address="+loopback, "--service-cluster-ip-range=127.96.0.0/16", "--endpoint-reconciler-type=none",
-		"--kubelet-preferred-address-types=InternalIP",
-		// No node lifecycle controller runs to lift the taint of a new node.
-		"--disable-admission-plugins=TaintNodesByCondition",
+		"--advertise-address="+loopback, "--endpoint-reconciler-type=none", "--kubelet-preferred-address-types=InternalIP",
 		"--shutdown-watch-termination-grace-period=1s", "--shutdown-send-retry-after",
 	)
+	if s.Containers {
+		c.args = append(c.args, "--service-cluster-ip-range="+node.ServiceRange, "--egress-selector-config-file="+s.egressFile(),
+			"--kubelet-client-certificate="+s.pki("admin.crt"), "--kubelet-client-key="+s.pki("admin.key"))
+		return c
+	}
+	c.args = append(c.args,
+		// Every address that the API server could dial is on loopback.
+		"--service-cluster-ip-range=127.96.0.0/16",
+		// No node lifecycle controller runs to lift the taint of a new node.
+		"--disable-admission-plugins=TaintNodesByCondition")
+	return c
 }
 
 func (s *sandbox) controllerManager() *component {
+	idle := idleControllers
+	if !s.Containers {
+		idle = slices.Concat(idle, nodeControllers)
+	}
 	return s.kubernetes(layout.ControllerManager, "/healthz",
 		"--kubeconfig="+s.kubeconfigOf(system), "--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=1000",
-		"--controllers=*,-"+strings.Join(idleControllers, ",-"),
+		"--controllers=*,-"+strings.Join(idle, ",-"),
 		"--root-ca-file="+s.pki("ca.crt"), "--service-account-private-key-file="+s.pki("service-account.key"),
 		"--flex-volume-plugin-dir="+s.dir.Path("data", "volume-plugins"),
 	)

@@ -15,14 +15,26 @@ import (
 )
 
 const (
-	stateFile    = "sandbox.json"
-	stateVersion = 1
+	stateFile = "sandbox.json"
+	// A directory with a real node has a version of its own, so that a release that knows of none refuses it.
+	simulatedVersion, containersVersion = 1, 2
 )
+
+// exclusiveNames are those in the directory that a sandbox overwrites or fills.
+var exclusiveNames = []string{"kubeconfig", "console-url", "bin/kubectl", "bin/chandler", "run", "pki", "config", "data"}
 
 // state is what a sandbox remembers from one run to the next, besides its components' data.
 type state struct {
-	Version int            `json:"version"`
-	Ports   map[string]int `json:"ports"`
+	Version    int            `json:"version"`
+	Containers bool           `json:"containers,omitempty"`
+	Ports      map[string]int `json:"ports"`
+}
+
+func newState(containers bool, ports map[string]int) state {
+	if containers {
+		return state{Version: containersVersion, Containers: true, Ports: ports}
+	}
+	return state{Version: simulatedVersion, Ports: ports}
 }
 
 // lockDirectory creates the directory and takes it for this process.
@@ -48,7 +60,7 @@ func checkOurs(dir layout.Dir) error {
 	if _, err := os.Stat(dir.LockFile()); err == nil {
 		return nil
 	}
-	for _, name := range []string{"kubeconfig", "console-url", "bin/kubectl", "bin/chandler", "run", "pki", "config", "data"} {
+	for _, name := range exclusiveNames {
 		if _, err := os.Lstat(dir.Path(name)); err == nil {
 			return fmt.Errorf("%s is not a sandbox's directory and already has %s; choose another --dir", dir, name)
 		}
@@ -57,13 +69,19 @@ func checkOurs(dir layout.Dir) error {
 }
 
 // prepareDirectory clears what the last run left about its processes, and returns its state.
-func prepareDirectory(dir layout.Dir) (state, error) {
+func prepareDirectory(dir layout.Dir, containers bool) (state, error) {
 	var last state
 	if err := layout.ReadJSON(dir.Path(stateFile), &last); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return last, err
 	}
-	if last.Version > stateVersion {
+	// Pods, volumes and Service addresses of one kind of node mean nothing to the other.
+	switch {
+	case last.Version > containersVersion:
 		return last, fmt.Errorf("%s was made by a newer Chandler; choose another --dir", dir)
+	case last.Containers && !containers:
+		return last, fmt.Errorf("%s was made with --containers; pass that again, or choose another --dir", dir)
+	case last.Version > 0 && !last.Containers && containers:
+		return last, fmt.Errorf("%s has simulated nodes; choose another --dir, or first run: chandler sandbox remove --dir %s", dir, shellQuote(string(dir)))
 	}
 	errs := []error{os.RemoveAll(dir.Path("run")), os.RemoveAll(dir.ConsoleURL())}
 	for _, name := range []string{"bin", "config", "data", "logs", "pki", "run"} {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
+	"github.com/chandler-io/chandler/internal/sandbox/node"
 )
 
 // Limits, well above what one machine simulates usefully.
@@ -38,6 +39,12 @@ type Options struct {
 	KubeBin string
 	// AppsGroup is the API group of application kinds.
 	AppsGroup string
+	// Containers runs one real node in place of simulated ones.
+	Containers bool
+	// Images are paths of images to load onto that node: archives, OCI layouts, or directories of those.
+	Images []string
+	// Offline leaves out the uplink through which that node pulls images.
+	Offline bool
 	// Nodes is the number of simulated nodes.
 	Nodes int
 	// Replicas is the number of servers, and of controllers.
@@ -72,6 +79,9 @@ func (o *Options) complete() error {
 	case o.Demo && slices.ContainsFunc(o.Without, func(name string) bool { return name != layout.Console }):
 		return errors.New("--demo: needs every component but the console")
 	}
+	if err := o.completeContainers(); err != nil {
+		return err
+	}
 	for _, path := range []*string{&o.Dir, &o.FluxBin, &o.KubeBin} {
 		if *path == "" {
 			continue
@@ -85,6 +95,28 @@ func (o *Options) complete() error {
 		holdsPrograms("--flux-bin", o.FluxBin, "helm-controller", layout.SourceController),
 		holdsPrograms("--kube-bin", o.KubeBin, layout.APIServer),
 	)
+}
+
+// completeContainers checks the options of the real node and the machine under it, and lists each image in Images.
+func (o *Options) completeContainers() error {
+	switch {
+	case !o.Containers && (o.Offline || len(o.Images) > 0):
+		return errors.New("--images and --offline need --containers")
+	case !o.Containers:
+		return nil
+	case o.Demo:
+		return errors.New("--demo: its applications need more room than a real node has; leave out --containers")
+	}
+	var images []string
+	for _, path := range o.Images {
+		found, err := node.FindImages(path)
+		if err != nil {
+			return fmt.Errorf("--images: %w", err)
+		}
+		images = append(images, found...)
+	}
+	o.Images = images
+	return node.Check()
 }
 
 func holdsPrograms(flag, dir string, names ...string) error {
@@ -107,6 +139,9 @@ func (o *Options) extraArgs(components []*component) (map[string][]string, error
 	for _, arg := range o.Args {
 		name, flag, _ := strings.Cut(arg, "=")
 		known := !o.runs(name)
+		if o.Containers && slices.Contains(node.Services, name) {
+			args[name], known = append(args[name], flag), true
+		}
 		for _, c := range components {
 			if c.name == name || c.role == name {
 				args[c.name], known = append(args[c.name], flag), true

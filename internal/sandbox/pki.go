@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
+	"github.com/chandler-io/chandler/internal/sandbox/node"
 )
 
 const (
@@ -74,7 +75,8 @@ func issue(dir layout.Dir, name string, subject pkix.Name, issuer *keyPair) (*ke
 		issuer = &keyPair{cert: template, key: key}
 	} else {
 		template.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}
-		template.DNSNames, template.IPAddresses = []string{"localhost"}, []net.IP{net.ParseIP(loopback)}
+		template.DNSNames = []string{"localhost", "kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"}
+		template.IPAddresses = []net.IP{net.ParseIP(loopback), net.ParseIP(node.APIServiceAddress)}
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, issuer.cert, key.Public(), issuer.key)
 	if err != nil {

@@ -1,5 +1,5 @@
 // Package sandbox runs the whole platform as processes on this machine: a real Kubernetes control plane
-// with simulated nodes, VictoriaMetrics, Flux or a stand-in for it, and Chandler.
+// with simulated nodes or a real one, VictoriaMetrics, Flux or a stand-in for it, and Chandler.
 package sandbox
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/demo"
 	"github.com/chandler-io/chandler/internal/install"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
+	"github.com/chandler-io/chandler/internal/sandbox/node"
 	"github.com/chandler-io/chandler/internal/sandbox/process"
 	"github.com/chandler-io/chandler/internal/sandbox/toolchain"
 )
@@ -37,7 +38,9 @@ type sandbox struct {
 	endpoints  layout.Endpoints
 	components []*component
 	prober     *layout.Prober
-	ready      atomic.Bool
+	// node is nil without Containers.
+	node  *node.Node
+	ready atomic.Bool
 }
 
 // Run starts a sandbox and keeps it running until ctx ends. It leaves no process behind.
@@ -51,7 +54,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer lock.Close()
-	last, err := prepareDirectory(s.dir)
+	last, err := prepareDirectory(s.dir, s.Containers)
 	if err != nil {
 		return err
 	}
@@ -61,9 +64,19 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer s.group.Close()
+	if err := s.configure(); err != nil {
+		return err
+	}
+	if s.Containers {
+		closeGateway, err := s.openGateway()
+		if err != nil {
+			return err
+		}
+		defer closeGateway()
+	}
 	defer s.shutDown()
 
-	for _, step := range []func(context.Context) error{s.configure, s.findPrograms, s.boot} {
+	for _, step := range []func(context.Context) error{s.findPrograms, s.boot} {
 		if err := step(ctx); ctx.Err() != nil {
 			return nil // an interrupt is the way to stop a sandbox, at any time
 		} else if err != nil {
@@ -78,7 +91,7 @@ func Run(ctx context.Context, options Options) error {
 }
 
 // configure plans the components and writes the files that they start from.
-func (s *sandbox) configure(context.Context) error {
+func (s *sandbox) configure() error {
 	s.components = s.plan()
 	extra, err := s.extraArgs(s.components)
 	if err := errors.Join(err, s.ports.err, ensurePKI(s.dir)); err != nil {
@@ -89,15 +102,22 @@ func (s *sandbox) configure(context.Context) error {
 	}
 	admin := clientcmdapi.AuthInfo{ClientCertificate: s.pki("admin.crt"), ClientKey: s.pki("admin.key")}
 	errs := []error{
-		layout.WriteJSON(s.dir.Path(stateFile), state{Version: stateVersion, Ports: s.ports.taken}),
+		layout.WriteJSON(s.dir.Path(stateFile), newState(s.Containers, s.ports.taken)),
 		layout.WriteJSON(s.dir.EndpointsFile(), s.endpoints),
 		layout.WriteFile(s.dir.Path("config", "kwok.yaml"), kwokConfig),
 		s.writeKubeconfig(s.dir.Kubeconfig(), s.userNamespace(), admin.DeepCopy()),
 		s.writeKubeconfig(s.kubeconfigOf(system), "default", admin.DeepCopy()),
 		os.MkdirAll(s.dir.Path("data", layout.SourceController), 0o700),
 	}
+	var names []string
 	for _, c := range s.components {
-		errs = append(errs, s.dir.SetArgs(c.name, extra[c.name]), os.WriteFile(s.dir.Log(c.name), nil, 0o600))
+		names = append(names, c.name)
+	}
+	if s.Containers {
+		names = append(names, node.Services...)
+	}
+	for _, name := range names {
+		errs = append(errs, s.dir.SetArgs(name, extra[name]), os.WriteFile(s.dir.Log(name), nil, 0o600))
 	}
 	return errors.Join(errs...)
 }
@@ -136,6 +156,11 @@ func (s *sandbox) findPrograms(ctx context.Context) error {
 			return err
 		}
 	}
+	if s.Containers {
+		if err := s.placeNodePrograms(ctx, builder); err != nil {
+			return err
+		}
+	}
 	kubectl, err := find("kubectl")
 	if err != nil {
 		return err
@@ -145,7 +170,7 @@ func (s *sandbox) findPrograms(ctx context.Context) error {
 
 // boot starts the components, each once those that it needs are ready.
 func (s *sandbox) boot(ctx context.Context) error {
-	s.start(layout.Etcd, layout.VictoriaMetrics)
+	s.start(layout.Etcd, layout.VictoriaMetrics, layout.Node)
 	if err := s.awaitReady(ctx, layout.Etcd); err != nil {
 		return err
 	}
@@ -166,6 +191,11 @@ func (s *sandbox) boot(ctx context.Context) error {
 	}
 	rest := []string{layout.ControllerManager, layout.Scheduler, layout.KWOK, layout.Flux, layout.Controller, layout.Server, layout.Console}
 	s.start(rest...)
+	if s.Containers {
+		if err := cluster.bootNode(ctx); err != nil {
+			return err
+		}
+	}
 	for _, role := range append(rest, layout.VictoriaMetrics) {
 		if role == layout.Server && !s.runs(layout.Controller) {
 			continue // it may be waiting for a certificate that nobody issues
@@ -183,7 +213,7 @@ func (s *sandbox) boot(ctx context.Context) error {
 
 // shutDown stops each component before those that it needs, which it would otherwise wait for.
 func (s *sandbox) shutDown() {
-	s.stop(layout.Console, layout.Controller, layout.Server, layout.Flux, layout.KWOK, layout.Scheduler, layout.ControllerManager)
+	s.stop(layout.Console, layout.Controller, layout.Server, layout.Flux, layout.KWOK, layout.Node, layout.Scheduler, layout.ControllerManager)
 	s.stop(layout.APIServer, layout.VictoriaMetrics)
 	s.stop(layout.Etcd)
 }
@@ -194,14 +224,18 @@ func (s *sandbox) greet() {
 	fmt.Fprintf(&b, "  export KUBECONFIG=%s PATH=%s:\"$PATH\"\n", shellQuote(s.dir.Kubeconfig()), shellQuote(s.dir.Path("bin")))
 	if s.runs(layout.Server) && s.runs(layout.Controller) {
 		fmt.Fprintf(&b, "  echo '{apiVersion: %s/v1alpha1, kind: Postgres, metadata: {name: db}, spec: {}}' | kubectl apply -f -\n", s.AppsGroup)
-		b.WriteString("  kubectl wait --for=condition=Ready postgres/db\n  kubectl get apps,pods\n")
+		b.WriteString("  kubectl wait --for=condition=Ready --timeout=5m postgres/db\n  kubectl get apps,pods\n")
 	} else {
 		b.WriteString("  kubectl get nodes\n")
 	}
 	if link, err := os.ReadFile(s.dir.ConsoleURL()); err == nil {
 		fmt.Fprintf(&b, "\nConsole: %s\n", strings.TrimSpace(string(link)))
 	}
-	fmt.Fprintf(&b, "\nPods are simulated: no container runs. Logs are in %s. Ctrl-C stops the sandbox.\n", s.dir.Path("logs"))
+	pods := "Pods are simulated: no container runs."
+	if s.Containers {
+		pods = "Pods run in real containers, without CPU or memory limits."
+	}
+	fmt.Fprintf(&b, "\n%s Logs are in %s. Ctrl-C stops the sandbox.\n", pods, s.dir.Path("logs"))
 	fmt.Fprint(s.Out, b.String())
 }
 

@@ -29,7 +29,20 @@ const (
 	Console           = "console"
 	// SourceController runs only beside Flux's own helm-controller, which takes the name Flux.
 	SourceController = "source-controller"
+	// Node is the real node, which runs in place of KWOK.
+	Node = "node"
 )
+
+// The programs inside the real node. Each has a log and extra flags of its own, and ends with the node.
+const (
+	Containerd = "containerd"
+	Kubelet    = "kubelet"
+	KubeProxy  = "kube-proxy"
+	CoreDNS    = "coredns"
+)
+
+// Proxy names the endpoint of the HTTP proxy that leads into the real node's network.
+const Proxy = "proxy"
 
 // ReadyLine is the line that a sandbox prints once it can be used.
 const ReadyLine = "sandbox ready"
@@ -67,6 +80,9 @@ func (d Dir) ArgsFile(component string) string { return d.Path("run", component+
 // EndpointsFile holds the Endpoints as JSON.
 func (d Dir) EndpointsFile() string { return d.Path("run", "endpoints.json") }
 
+// Registries holds containerd's settings for registries, as HOST/hosts.toml.
+func (d Dir) Registries() string { return d.Path("data", Node, "registries") }
+
 // PID returns the process id of a running component.
 func (d Dir) PID(component string) (int, error) {
 	text, err := os.ReadFile(d.PIDFile(component))
@@ -92,14 +108,19 @@ func (d Dir) SetArgs(component string, args []string) error {
 
 // LogTail returns the last lines of a component's log.
 func (d Dir) LogTail(component string, lines int) string {
-	const window = 32 << 10
 	file, err := os.Open(d.Log(component))
 	if err != nil {
 		return err.Error()
 	}
 	defer file.Close()
-	_, _ = file.Seek(-window, io.SeekEnd) // a shorter file is read from its start
-	text, _ := io.ReadAll(io.LimitReader(file, window))
+	return Tail(file, lines)
+}
+
+// Tail returns the last lines of a file.
+func Tail(file *os.File, lines int) string {
+	const window = 32 << 10
+	size, _ := file.Seek(0, io.SeekEnd)
+	text, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-window), window))
 	all := bytes.Split(bytes.TrimSpace(text), []byte("\n"))
 	return string(bytes.Join(all[max(0, len(all)-lines):], []byte("\n")))
 }
