@@ -1,6 +1,6 @@
 CONTROLLER_GEN = bin/controller-gen
 
-.PHONY: build test lint generate bench dist push
+.PHONY: build test lint generate bench images dist push
 
 build: ## Build bin/chandler
 	go build -o bin/chandler ./cmd/chandler
@@ -21,6 +21,9 @@ generate: $(CONTROLLER_GEN) ## Regenerate deep-copy functions and CRDs from api/
 
 bench: ## Run the benchmarks against a sandbox; BENCH=regexp chooses among them
 	go test -timeout 2h -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./test/bench/...
+
+images: ## Build stand-ins for the charts' images into bin/images/; KINDS="postgres redis" narrows it
+	go run ./internal/images $(KINDS)
 
 dist: ## Build release archives, the chart and an OCI image into dist/; PLATFORMS=linux/amd64 narrows it
 	go run ./internal/dist $(if $(PLATFORMS),-platforms $(PLATFORMS))
