@@ -102,15 +102,17 @@ func (s *sandbox) placeNodePrograms(ctx context.Context, builder *toolchain.Buil
 	return nil
 }
 
-// bootNode gives the started node its images, waits until it can run pods, and serves its load balancers until ctx ends.
-func (c *cluster) bootNode(ctx context.Context) error {
-	if err := c.await(ctx, layout.Node, c.node.TakesImages); err != nil {
+// loadImages gives the started node its images.
+func (s *sandbox) loadImages(ctx context.Context) error {
+	if err := s.await(ctx, layout.Node, s.node.TakesImages); err != nil {
 		return err
 	}
-	fmt.Fprintln(c.Progress, "loading images")
-	if err := c.node.LoadImages(ctx, c.group, c.Images); err != nil {
-		return err
-	}
+	fmt.Fprintln(s.Progress, "loading images")
+	return s.node.LoadImages(ctx, s.group, s.Images)
+}
+
+// awaitNode waits until the node can run pods, and serves its load balancers until ctx ends.
+func (c *cluster) awaitNode(ctx context.Context) error {
 	// No other sandbox has this port, so none has these addresses.
 	port := c.ports.number(layout.Proxy)
 	pool := netip.PrefixFrom(netip.AddrFrom4([4]byte{127, byte(port >> 8), byte(port), 0}), 24)

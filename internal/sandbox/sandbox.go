@@ -175,6 +175,11 @@ func (s *sandbox) boot(ctx context.Context) error {
 		return err
 	}
 	s.start(layout.APIServer)
+	if s.Containers {
+		if err := s.loadImages(ctx); err != nil {
+			return err
+		}
+	}
 	if err := s.awaitReady(ctx, layout.APIServer); err != nil {
 		return err
 	}
@@ -192,7 +197,7 @@ func (s *sandbox) boot(ctx context.Context) error {
 	rest := []string{layout.ControllerManager, layout.Scheduler, layout.KWOK, layout.Flux, layout.Controller, layout.Server, layout.Console}
 	s.start(rest...)
 	if s.Containers {
-		if err := cluster.bootNode(ctx); err != nil {
+		if err := cluster.awaitNode(ctx); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -34,12 +35,16 @@ type Options struct {
 	Replicas int
 	// Nodes is the number of simulated nodes.
 	Nodes int
+	// Images, if there are any, has a real node run the pods, offline and with these images. See StandIns.
+	Images []string
 	// Demo adds the demonstration's data.
 	Demo bool
 	// Flags are further flags for "chandler sandbox".
 	Flags []string
 	// Dir is a directory to use and keep, in place of a temporary one.
 	Dir string
+	// Wrapper is a command that runs chandler in its own place, given the arguments for it.
+	Wrapper []string
 }
 
 // Env is a running sandbox.
@@ -137,6 +142,9 @@ func (o Options) arguments(dir string) []string {
 	if o.Nodes > 0 {
 		args = append(args, fmt.Sprint("--nodes=", o.Nodes))
 	}
+	for _, image := range o.Images {
+		args = append(args, "--containers", "--offline", "--images", image)
+	}
 	for component, flags := range o.Args {
 		for _, flag := range flags {
 			args = append(args, "--arg", component+"="+flag)
@@ -151,7 +159,11 @@ func (e *Env) launch(options Options) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(e.Binary, options.arguments(e.Dir)...)
+	command := append(slices.Clone(options.Wrapper), options.arguments(e.Dir)...)
+	if options.Wrapper == nil {
+		command = slices.Insert(command, 0, e.Binary)
+	}
+	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdout, cmd.Stderr = writer, writer
 	if err := errors.Join(e.group.Start(cmd), writer.Close()); err != nil {
 		return err
@@ -199,12 +211,13 @@ func (e *Env) close() {
 	if lock, err := process.Lock(ctx, e.dir.LockFile(), nil); err == nil {
 		_ = lock.Close()
 	}
+	_ = exec.CommandContext(ctx, e.Binary, "sandbox", "remove", "--dir", e.Dir).Run() // for the files of containers
 	_ = os.RemoveAll(e.Dir)
 }
 
 func (e *Env) logTails() string {
 	var b strings.Builder
-	for _, name := range []string{layout.APIServer, layout.Flux, layout.Controller, layout.Server, layout.Console} {
+	for _, name := range []string{layout.APIServer, layout.Node, layout.Kubelet, layout.Flux, layout.Controller, layout.Server, layout.Console} {
 		if _, err := os.Stat(e.dir.Log(name)); err == nil {
 			fmt.Fprintf(&b, "--- end of the log of %s (CHANDLER_KEEP=1 keeps all logs)\n", name)
 			for line := range strings.Lines(e.dir.LogTail(name, 10)) {
