@@ -1,4 +1,5 @@
-// Package catalog holds the built-in kinds. Each has a folder with its definition and its chart.
+// Package catalog holds the built-in kinds. Each has a folder with its definition, its chart, and under
+// released/ the chart's earlier versions, which applications may be pinned to.
 package catalog
 
 import (
@@ -13,7 +14,7 @@ import (
 // RepositoryName is the HelmRepository, in Chandler's namespace, that serves the catalog's charts.
 const RepositoryName = "chandler-catalog"
 
-//go:embed */definition.yaml all:*/chart
+//go:embed */definition.yaml all:*/chart all:*/released
 var files embed.FS
 
 // Definitions returns the catalog's definitions, for a Chandler that runs in the given namespace.

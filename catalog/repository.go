@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"strings"
 	"time"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -26,7 +27,7 @@ type Repository struct {
 
 // NewRepository packs the charts and builds their index.
 func NewRepository() (*Repository, error) {
-	dirs, err := fs.Glob(files, "*/chart")
+	dirs, err := chartDirs()
 	if err != nil {
 		return nil, err
 	}
@@ -37,8 +38,19 @@ func NewRepository() (*Repository, error) {
 			return nil, fmt.Errorf("catalog chart %s: %w", dir, err)
 		}
 	}
+	index.SortEntries()
 	r.files[indexPath], err = yaml.Marshal(index)
 	return r, err
+}
+
+// chartDirs returns the folder of each version of each chart.
+func chartDirs() ([]string, error) {
+	current, err := fs.Glob(files, "*/chart")
+	if err != nil {
+		return nil, err
+	}
+	released, err := fs.Glob(files, "*/released/*")
+	return append(current, released...), err
 }
 
 func (r *Repository) add(index *repo.IndexFile, dir string) error {
@@ -51,6 +63,9 @@ func (r *Repository) add(index *repo.IndexFile, dir string) error {
 		return err
 	}
 	name := fmt.Sprintf("%s-%s.tgz", chart.Name(), chart.Metadata.Version)
+	if r.files["/"+name] != nil {
+		return fmt.Errorf("another folder also holds version %s", chart.Metadata.Version)
+	}
 	r.files["/"+name] = archive
 	index.Entries[chart.Name()] = append(index.Entries[chart.Name()], &repo.ChartVersion{
 		Metadata: chart.Metadata, URLs: []string{name}, Digest: fmt.Sprintf("%x", sha256.Sum256(archive)),
@@ -60,6 +75,7 @@ func (r *Repository) add(index *repo.IndexFile, dir string) error {
 
 // pack makes a chart archive that depends on the files alone. Helm's own packer stamps the time.
 func pack(dir string) ([]byte, error) {
+	kind, _, _ := strings.Cut(dir, "/")
 	var out bytes.Buffer
 	zipped := gzip.NewWriter(&out)
 	archive := tar.NewWriter(zipped)
@@ -71,7 +87,7 @@ func pack(dir string) ([]byte, error) {
 		if err != nil {
 			return err
 		}
-		if err := archive.WriteHeader(&tar.Header{Name: path.Join(path.Dir(dir), name[len(dir):]), Mode: 0o644, Size: int64(len(content))}); err != nil {
+		if err := archive.WriteHeader(&tar.Header{Name: path.Join(kind, name[len(dir):]), Mode: 0o644, Size: int64(len(content))}); err != nil {
 			return err
 		}
 		_, err = archive.Write(content)

@@ -15,6 +15,10 @@ guardedReleasePrefixes: [tenant-]
 # Create namespace tenant-root, where the first Tenants go. It is never deleted.
 rootTenant: true
 
+# true leaves user and group IDs to the cluster, and false fixes them. auto looks for OpenShift's API,
+# which --export cannot see.
+openShift: auto
+
 # json or text.
 logFormat: json
 

@@ -38,8 +38,10 @@ spec:
       {{- end }}
       securityContext:
         runAsNonRoot: true
+        {{- if include "chandler.fixedIDs" .root }}
         runAsUser: 65532
         runAsGroup: 65532
+        {{- end }}
         seccompProfile: {type: RuntimeDefault}
       containers:
       - name: {{ .name }}

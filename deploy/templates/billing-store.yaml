@@ -48,9 +48,11 @@ spec:
       {{- include "chandler.placement" $.Values | nindent 6 }}
       securityContext:
         runAsNonRoot: true
+        {{- if include "chandler.store.fixedIDs" $ }}
         runAsUser: 65534
         runAsGroup: 65534
         fsGroup: 65534
+        {{- end }}
         seccompProfile: {type: RuntimeDefault}
       topologySpreadConstraints:
       - maxSkew: 1

@@ -10,5 +10,7 @@ resources:
 users: []
 databases: []
 
-# Not in the schema: a platform sets this in the definition's release.values.
+# Not in the schema: a platform sets these in the definition's release.values.
 image: docker.io/library/postgres
+# true leaves user and group IDs to the cluster, false fixes them, and auto looks for OpenShift's API.
+openShift: auto

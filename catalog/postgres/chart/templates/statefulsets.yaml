@@ -1,3 +1,4 @@
+{{- $fixedIDs := include "postgres.fixedIDs" . }}
 {{- range $role, $count := dict "primary" 1 "replica" (sub .Values.replicas 1) }}
 {{- $name := printf "%s-%s" (include "postgres.stem" $) $role }}
 {{- $labels := include "postgres.labels" $ | fromYaml | merge (dict "app.kubernetes.io/component" $role) }}
@@ -31,9 +32,11 @@ spec:
       terminationGracePeriodSeconds: 60
       securityContext:
         runAsNonRoot: true
+        {{- if $fixedIDs }}
         runAsUser: 999
         runAsGroup: 999
         fsGroup: 999
+        {{- end }}
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
       affinity:

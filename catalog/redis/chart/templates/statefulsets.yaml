@@ -1,3 +1,4 @@
+{{- $fixedIDs := include "redis.fixedIDs" . }}
 {{- $stem := include "redis.stem" . }}
 {{- $domain := printf "%s-pods.%s.svc" .Release.Name .Release.Namespace }}
 {{- range $role, $set := include "redis.roles" . | fromYaml }}
@@ -30,9 +31,11 @@ spec:
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
+        {{- if $fixedIDs }}
         runAsUser: 999
         runAsGroup: 999
         fsGroup: 999
+        {{- end }}
         seccompProfile: {type: RuntimeDefault}
       affinity:
         podAntiAffinity:
