@@ -67,6 +67,7 @@ spec:
         - -storageDataPath=/data
         - {{ printf "-retentionPeriod=%v" .retention | quote }}
         - -denyQueriesOutsideRetention
+        - -enableTCP6
         ports:
         - {name: http, containerPort: 8428}
         readinessProbe:
