@@ -68,6 +68,9 @@ billing:
     retention: 5y
     size: 10Gi
     storageClassName: ""
+    # A Secret whose entry "password" guards the stores. Empty makes one, which is new each time the chart
+    # is rendered without a cluster, as by --export or Argo CD.
+    passwordSecret: ""
     resources:
       requests: {cpu: 50m, memory: 256Mi}
 

@@ -4,7 +4,8 @@
 {{- with .Values.billing.dedicated }}
 {{- if .enabled }}
 {{- range until (int .replicas) }}
-{{- $stores = append $stores (dict "url" (printf "http://chandler-usage-%d.chandler-usage.%s.svc:8428" . $.Release.Namespace)) }}
+{{- $url := printf "http://chandler-usage-%d.chandler-usage.%s.svc:8428" . $.Release.Namespace }}
+{{- $stores = append $stores (dict "url" $url "username" "chandler" "passwordFile" (include "chandler.password.file" $)) }}
 {{- end }}
 {{- end }}
 {{- end }}
@@ -32,6 +33,9 @@ stores-{{ include "chandler.billing.stores" . | sha256sum | trunc 10 }}.yaml
 {{- if include "chandler.billing.stores" . -}}
 - {name: usage-stores, mountPath: /etc/chandler/usage, readOnly: true}
 {{- end }}
+{{- if .Values.billing.dedicated.enabled }}
+- {{ include "chandler.password.mount" . }}
+{{- end }}
 {{- end }}
 
 {{- define "chandler.billing.volumes" -}}
@@ -44,4 +48,21 @@ stores-{{ include "chandler.billing.stores" . | sha256sum | trunc 10 }}.yaml
     - secret: {name: {{ quote . }}}
     {{- end }}
 {{- end }}
+{{- if .Values.billing.dedicated.enabled }}
+- {{ include "chandler.password.volume" . }}
+{{- end }}
+{{- end }}
+
+{{- /* The dedicated stores and their clients all read the password again as they go, so a new one restarts nothing. */}}
+{{- define "chandler.password.file" -}}
+/etc/chandler/usage-password/password
+{{- end }}
+
+{{- define "chandler.password.mount" -}}
+{name: usage-password, mountPath: {{ include "chandler.password.file" . | dir }}, readOnly: true}
+{{- end }}
+
+{{- define "chandler.password.volume" -}}
+{{- $secret := .Values.billing.dedicated.passwordSecret | default "chandler-usage-password" -}}
+{name: usage-password, secret: {secretName: {{ quote $secret }}, items: [{key: password, path: password}]}}
 {{- end }}

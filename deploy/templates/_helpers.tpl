@@ -27,3 +27,8 @@ labels: {{- include "chandler.labels" .name | nindent 2 }}
 {{- define "chandler.keep" -}}
 {{ dict "helm.sh/resource-policy" "keep" "kustomize.toolkit.fluxcd.io/prune" "disabled" "argocd.argoproj.io/sync-options" "Prune=false,Delete=false" | toJson }}
 {{- end }}
+
+{{- /* Not empty if lookup sees a cluster, which it does not for an export, "helm template" or Argo CD. */}}
+{{- define "chandler.online" -}}
+{{- if lookup "v1" "Namespace" "" "kube-system" }}true{{ end }}
+{{- end }}

@@ -68,6 +68,8 @@ spec:
         - {{ printf "-retentionPeriod=%v" .retention | quote }}
         - -denyQueriesOutsideRetention
         - -enableTCP6
+        - -httpAuth.username=chandler
+        - -httpAuth.password=file://{{ include "chandler.password.file" $ }}
         ports:
         - {name: http, containerPort: 8428}
         readinessProbe:
@@ -79,6 +81,9 @@ spec:
           capabilities: {drop: [ALL]}
         volumeMounts:
         - {name: data, mountPath: /data}
+        - {{ include "chandler.password.mount" $ }}
+      volumes:
+      - {{ include "chandler.password.volume" $ }}
   volumeClaimTemplates:
   - metadata: {name: data}
     spec:
@@ -90,24 +95,5 @@ spec:
         requests: {storage: {{ quote .size }}}
 ---
 {{ include "chandler.budget" (dict "root" $ "name" "usage-store") }}
----
-# The store asks for no credentials, so whoever reaches it can rewrite bills.
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  name: chandler-usage
-  namespace: {{ $.Release.Namespace | quote }}
-spec:
-  podSelector:
-    matchLabels: {{- include "chandler.labels" "usage-store" | nindent 6 }}
-  policyTypes: [Ingress]
-  ingress:
-  - from:
-    {{- range list "server" "controller" }}
-    - podSelector:
-        matchLabels: {{- include "chandler.labels" . | nindent 10 }}
-    {{- end }}
-    ports:
-    - {port: http}
 {{- end }}
 {{- end }}

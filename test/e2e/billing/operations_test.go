@@ -54,6 +54,7 @@ func TestTheChartDeploysAndConfiguresStores(t *testing.T) {
 		content, err := base64.StdEncoding.DecodeString(encoded)
 		metered.Must(t, err)
 		path := filepath.Join(t.TempDir(), name)
+		content = []byte(strings.ReplaceAll(string(content), "/etc/chandler/usage-password/password", os.DevNull))
 		metered.Must(t, os.WriteFile(path, content, 0o600))
 		stores, err := store.Options{ConfigFile: path}.Open()
 		metered.Must(t, err)

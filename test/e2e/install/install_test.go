@@ -120,10 +120,11 @@ func TestInstall(t *testing.T) {
 				t.Errorf("%s has policy %q, and stays: %t", name, policy, stays)
 			}
 		}
-		if got := env.Kubectl(t, "get", "statefulsets,secrets", "-n", home, "-o", "name"); got != "" {
+		if got := env.Kubectl(t, "get", "statefulsets,secrets", "-n", home, "-o", "name"); got != "secret/chandler-usage-password\n" {
 			t.Errorf("left behind:\n%s", got)
 		}
 		wantText(t, env.Kubectl(t, "get", "pvc", "-n", home), "data-chandler-usage-0")
+		env.Kubectl(t, "delete", "-n", home, "secret/chandler-usage-password")
 	})
 	step("exported manifests give the same", func(t *testing.T) {
 		env.KubectlCmd("apply", "--server-side", "--force-conflicts", "-f", "-").Stdin(exported).OK(t)
