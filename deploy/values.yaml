@@ -32,6 +32,11 @@ server:
   resources:
     requests: {cpu: 100m, memory: 256Mi}
   extraArgs: []
+  port: 8443
+  # For a kube-apiserver that cannot reach pods' addresses. Each replica then needs a node with the port free.
+  hostNetwork: false
+  # With hostNetwork, the addresses from which the dedicated stores take connections. Empty means any.
+  nodeCIDRs: []
 
 controller:
   replicas: 2

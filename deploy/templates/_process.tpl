@@ -1,6 +1,7 @@
 {{- /*
 The Deployment and disruption budget of one process. Takes the root context, the process's name, and
-as "own" what sets it apart: args, ports, health (port, scheme, live, ready), annotations, volumes, volumeMounts.
+as "own" what sets it apart: args, ports, health (port, scheme, live, ready), annotations, volumes, volumeMounts,
+hostNetwork.
 */}}
 {{- define "chandler.process" -}}
 {{- $values := .root.Values }}
@@ -14,7 +15,12 @@ metadata: {{- include "chandler.metadata" . | nindent 2 }}
 spec:
   replicas: {{ $process.replicas }}
   strategy:
+    {{- if $own.hostNetwork }}
+    # Every node may have its port taken, so an old pod has to go before a new one can come.
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+    {{- else }}
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- end }}
   selector:
     matchLabels: {{- include "chandler.labels" .name | nindent 6 }}
   template:
@@ -27,6 +33,11 @@ spec:
       serviceAccountName: chandler-{{ .name }}
       terminationGracePeriodSeconds: 75
       enableServiceLinks: false
+      {{- if $own.hostNetwork }}
+      hostNetwork: true
+      # The stores have names that only the cluster's DNS knows.
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       {{- include "chandler.placement" $values | nindent 6 }}
       topologySpreadConstraints:
       {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}

@@ -17,4 +17,28 @@ spec:
     {{- end }}
     ports:
     - {port: http}
+{{- if .Values.server.hostNetwork }}
+---
+# A server on the host's network calls from its node's address, which no pod selector matches.
+# The label keeps a store closed until an upgrade has given it the password.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: chandler-usage-from-nodes
+  namespace: {{ .Release.Namespace | quote }}
+spec:
+  podSelector:
+    matchLabels: {{- include "chandler.labels" "usage-store" | nindent 6 }}
+      chandler.io/has-password: "true"
+  policyTypes: [Ingress]
+  ingress:
+  - ports:
+    - {port: http}
+    {{- with .Values.server.nodeCIDRs }}
+    from:
+    {{- range . }}
+    - ipBlock: {cidr: {{ quote . }}}
+    {{- end }}
+    {{- end }}
+{{- end }}
 {{- end }}

@@ -43,6 +43,7 @@ spec:
   template:
     metadata:
       labels: {{- include "chandler.labels" "usage-store" | nindent 8 }}
+        chandler.io/has-password: "true"
     spec:
       automountServiceAccountToken: false
       {{- include "chandler.placement" $.Values | nindent 6 }}

@@ -49,8 +49,8 @@ values given earlier. The chart and its values are those in deploy/ of the repos
 	flags.BoolVar(&export, "export", false, "print the manifests, and contact no cluster")
 	flags.BoolVar(&options.ResetValues, "reset-values", false, "forget the values of earlier installs")
 	flags.BoolVar(&options.TakeOwnership, "take-ownership", false, "take over objects of the same name that are not Chandler's")
-	flags.BoolVar(&options.Wait, "wait", true, "wait until the pods are ready")
-	flags.DurationVar(&options.Timeout, "timeout", 5*time.Minute, "how long to wait")
+	flags.BoolVar(&options.Wait, "wait", true, "wait until the pods are ready and the APIServices answer")
+	flags.DurationVar(&options.Timeout, "timeout", 5*time.Minute, "how long to wait for the pods, and again for the APIServices")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if options.Values, err = values.Merge(); err != nil {
 			return err

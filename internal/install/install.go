@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v4/pkg/kube"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chandler-io/chandler/internal/certs"
@@ -27,7 +28,7 @@ type Options struct {
 	ResetValues bool
 	// TakeOwnership takes over objects of the same name that are not Chandler's.
 	TakeOwnership bool
-	// Wait waits, for at most Timeout, until the pods are ready.
+	// Wait waits until the pods are ready and then until the APIServices answer, each for at most Timeout.
 	Wait    bool
 	Timeout time.Duration
 }
@@ -53,15 +54,40 @@ func (c *Cluster) Install(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	objects, err := Render(c.Namespace, values)
+	if err != nil {
+		return err
+	}
+	c.describeImage(values)
+	if err := c.prepareHome(ctx, objects); err != nil {
+		return err
+	}
+	run := func(dryRun action.DryRunStrategy) error {
+		return explainHelm(c.runHelm(ctx, last != nil, values, options, dryRun))
+	}
 	c.say("applying the chart in namespace %s", c.Namespace)
-	if err := c.runHelm(ctx, helm, last != nil, values, options); err != nil {
-		if strings.Contains(err.Error(), "invalid ownership metadata") {
-			return fmt.Errorf("%w\nThat object is not Chandler's. Pass --take-ownership to take it over; for namespace tenant-root, --set rootTenant=false leaves it alone", err)
+	if err := run(action.DryRunNone); err != nil {
+		return err
+	}
+	if options.Wait {
+		if err := c.awaitAPIServices(ctx, values, options.Timeout); err != nil {
+			return err
 		}
-		return fmt.Errorf("%w\n\"chandler check\" may say more; installing again goes on from here", err)
 	}
 	c.say("Chandler is installed. Next: chandler check")
 	return nil
+}
+
+func explainHelm(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(err.Error(), "invalid ownership metadata"):
+		return fmt.Errorf("%w\nThat object is not Chandler's. Pass --take-ownership to take it over; for namespace tenant-root, --set rootTenant=false leaves it alone", err)
+	case strings.Contains(err.Error(), "execution error at"): // the chart has refused, and says why
+		return fmt.Errorf("%w\nThe chart was not applied", err)
+	}
+	return fmt.Errorf("%w\n\"chandler check\" may say more; installing again goes on from here", err)
 }
 
 // lastRelease returns the revision to upgrade from, or nil. One that has been pending for longer than
@@ -90,19 +116,28 @@ func (c *Cluster) values(ctx context.Context, last *releasev1.Release, options O
 	if spec := service.Spec; spec.Type == corev1.ServiceTypeExternalName && len(spec.Ports) == 1 {
 		values = loader.MergeMaps(values, map[string]any{"external": map[string]any{"host": spec.ExternalName, "serverPort": int64(spec.Ports[0].Port)}})
 	}
-	values = loader.MergeMaps(values, options.Values)
-	if _, err := Render(c.Namespace, values); err != nil {
-		return nil, err
-	}
-	if external, _ := values["external"].(map[string]any); external["host"] != nil && external["host"] != "" {
-		c.say("Chandler runs outside this cluster, at %v, so it gets no pods", external["host"])
+	return loader.MergeMaps(values, options.Values), nil
+}
+
+// externalHost is empty unless Chandler's processes run outside the cluster.
+func externalHost(values map[string]any) string {
+	host, _, _ := unstructured.NestedString(values, "external", "host")
+	return host
+}
+
+func (c *Cluster) describeImage(values map[string]any) {
+	if host := externalHost(values); host != "" {
+		c.say("Chandler runs outside this cluster, at %s, so it gets no pods", host)
 	} else if values["image"] == nil {
 		c.say("warning: with no --image, the nodes must already have localhost/chandler")
 	}
-	return values, nil
 }
 
-func (c *Cluster) runHelm(ctx context.Context, helm *action.Configuration, exists bool, values map[string]any, options Options) error {
+func (c *Cluster) runHelm(ctx context.Context, exists bool, values map[string]any, options Options, dryRun action.DryRunStrategy) error {
+	helm, err := helmclient.New(c.Config, c.Namespace, c.Namespace)
+	if err != nil {
+		return err
+	}
 	loaded, err := Chart()
 	if err != nil {
 		return err
@@ -112,16 +147,15 @@ func (c *Cluster) runHelm(ctx context.Context, helm *action.Configuration, exist
 		upgrade.Namespace, upgrade.MaxHistory, upgrade.ResetValues = c.Namespace, maxHistory, true
 		upgrade.ServerSideApply, upgrade.ForceConflicts, upgrade.DisableOpenAPIValidation = "true", true, true
 		upgrade.WaitStrategy, upgrade.Timeout, upgrade.TakeOwnership = helmclient.WaitStrategy(options.Wait), options.Timeout, options.TakeOwnership
+		upgrade.DryRunStrategy = dryRun
 		_, err = upgrade.RunWithContext(ctx, ReleaseName, loaded, values)
-		return err
-	}
-	if err := client.IgnoreAlreadyExists(c.Client.Create(ctx, homeNamespace(c.Namespace))); err != nil {
 		return err
 	}
 	install := action.NewInstall(helm)
 	install.ReleaseName, install.Namespace, install.Replace = ReleaseName, c.Namespace, true
 	install.ServerSideApply, install.ForceConflicts, install.DisableOpenAPIValidation = true, true, true
 	install.WaitStrategy, install.Timeout, install.TakeOwnership = helmclient.WaitStrategy(options.Wait), options.Timeout, options.TakeOwnership
+	install.DryRunStrategy = dryRun
 	_, err = install.RunWithContext(ctx, loaded, values)
 	return err
 }

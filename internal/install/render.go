@@ -88,15 +88,14 @@ func Render(namespace string, values map[string]any) ([]*unstructured.Unstructur
 	return objects, nil
 }
 
-// homeNamespace holds usage records, so Flux and Argo CD are told to leave it, as they are of the chart's kept objects.
-func homeNamespace(name string) *unstructured.Unstructured {
-	home := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
-	home.SetName(name)
-	home.SetAnnotations(map[string]string{
-		"kustomize.toolkit.fluxcd.io/prune": "disabled",
-		"argocd.argoproj.io/sync-options":   "Prune=false,Delete=false",
-	})
-	return home
+// find returns the rendered object of that kind and name, or nil.
+func find(objects []*unstructured.Unstructured, kind, name string) *unstructured.Unstructured {
+	for _, object := range objects {
+		if object.GetKind() == kind && object.GetName() == name {
+			return object
+		}
+	}
+	return nil
 }
 
 // Export writes the namespace and the chart's objects as YAML.
@@ -110,7 +109,7 @@ func Export(w io.Writer, namespace string, values map[string]any) error {
 		return err
 	}
 	printer := &printers.YAMLPrinter{}
-	for _, object := range slices.Insert(objects, 0, homeNamespace(namespace)) {
+	for _, object := range slices.Insert(objects, 0, homeNamespace(namespace, objects)) {
 		if err := printer.PrintObj(object, w); err != nil {
 			return err
 		}
