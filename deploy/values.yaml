@@ -71,6 +71,7 @@ billing:
     replicas: 2
     image: victoriametrics/victoria-metrics:v1.151.0
     retention: 5y
+    # Both can change later; docs/install.md says how. No class means the cluster's default.
     size: 10Gi
     storageClassName: ""
     # A Secret whose entry "password" guards the stores. Empty makes one, which is new each time the chart

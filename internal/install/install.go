@@ -54,19 +54,7 @@ func (c *Cluster) Install(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	objects, err := Render(c.Namespace, values)
-	if err != nil {
-		return err
-	}
-	c.describeImage(values)
-	if err := c.prepareHome(ctx, objects); err != nil {
-		return err
-	}
-	run := func(dryRun action.DryRunStrategy) error {
-		return explainHelm(c.runHelm(ctx, last != nil, values, options, dryRun))
-	}
-	c.say("applying the chart in namespace %s", c.Namespace)
-	if err := run(action.DryRunNone); err != nil {
+	if err := c.apply(ctx, last != nil, values, options); err != nil {
 		return err
 	}
 	if options.Wait {
@@ -76,6 +64,36 @@ func (c *Cluster) Install(ctx context.Context, options Options) error {
 	}
 	c.say("Chandler is installed. Next: chandler check")
 	return nil
+}
+
+// apply prepares what Helm cannot, and then runs it.
+func (c *Cluster) apply(ctx context.Context, exists bool, values map[string]any, options Options) error {
+	objects, err := Render(c.Namespace, values)
+	if err != nil {
+		return err
+	}
+	c.describeImage(values)
+	plan, err := c.planVolumes(ctx, objects)
+	if err != nil {
+		return err
+	}
+	if err := c.prepareHome(ctx, objects); err != nil {
+		return err
+	}
+	if !plan.empty() {
+		// The stores are touched only for an install that Helm and the chart will accept.
+		if err := c.runHelm(ctx, exists, values, options, action.DryRunServer); err != nil {
+			return explainHelm(err)
+		}
+		if err := c.mendVolumes(ctx, plan); err != nil {
+			return fmt.Errorf("%w\nInstalling again goes on from here", err)
+		}
+	}
+	for _, warning := range plan.warnings {
+		c.say("warning: %s", warning)
+	}
+	c.say("applying the chart in namespace %s", c.Namespace)
+	return explainHelm(c.runHelm(ctx, exists, values, options, action.DryRunNone))
 }
 
 func explainHelm(err error) error {

@@ -53,7 +53,7 @@ billing: {vcpuRatio: 10, dedicated: {enabled: true}}
 
 func TestWhatMustStayIsKeptFromEveryPruner(t *testing.T) {
 	t.Parallel()
-	for _, object := range objectsIn(t, chandler(t, "install", "--export").OK(t)) {
+	for _, object := range objectsIn(t, chandler(t, "install", "--export", "--set", "billing.dedicated.enabled=true").OK(t)) {
 		marks, kind := object.GetAnnotations(), object.GetKind()
 		stays := marks["helm.sh/resource-policy"] == "keep" || kind == "Namespace" || kind == "CustomResourceDefinition"
 		if stays != (marks["kustomize.toolkit.fluxcd.io/prune"] == "disabled") || stays != (marks["argocd.argoproj.io/sync-options"] == "Prune=false,Delete=false") {
@@ -85,11 +85,16 @@ func TestEveryPodIsPlacedSizedAndBudgeted(t *testing.T) {
 func TestBadValuesAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	for values, want := range map[string]string{
-		"imgae: x":                 "imgae",
-		"server: {replicas: many}": "/server/replicas",
-		"appsGroup: Apps":          "/appsGroup",
-		"- a list":                 "standard input: values must be a mapping",
-		"image: a\nimage: b":       `"image" already set`,
+		"imgae: x":                            "imgae",
+		"server: {replicas: many}":            "/server/replicas",
+		"server: {port: 443}":                 "/server/port",
+		"server: {nodeCIDRs: [10.0.0.1]}":     "/server/nodeCIDRs/0",
+		"openShift: maybe":                    "/openShift",
+		"billing: {dedicated: {size: 10 GB}}": "/billing/dedicated/size",
+		"billing: {dedicated: {size: 0Gi}}":   "/billing/dedicated/size",
+		"appsGroup: Apps":                     "/appsGroup",
+		"- a list":                            "standard input: values must be a mapping",
+		"image: a\nimage: b":                  `"image" already set`,
 	} {
 		wantText(t, chandler(t, "install", "--export", "-f", "-").Stdin(values).Fails(t), want)
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/chandler-io/chandler/internal/manifest"
 	"github.com/chandler-io/chandler/internal/testenv"
@@ -45,6 +46,47 @@ func awaitCheck(t *testing.T, env *testenv.Env, code int, wants ...string) {
 		}
 		return lacking(result.Stdout, wants...)
 	})
+}
+
+// bare starts a cluster that has only Flux's CRDs.
+func bare(t *testing.T) *testenv.Env {
+	t.Helper()
+	return testenv.Start(t, testenv.Options{Flags: []string{"--bare"}, Without: []string{"victoria-metrics", "flux"}})
+}
+
+// step runs a part of a test that the later parts build on.
+func step(t *testing.T, name string, f func(*testing.T)) {
+	t.Helper()
+	if !t.Run(name, f) {
+		t.FailNow()
+	}
+}
+
+// field returns a JSONPath of what "kubectl get" finds in Chandler's namespace.
+func field(t *testing.T, env *testenv.Env, path string, what ...string) string {
+	t.Helper()
+	return env.Kubectl(t, append([]string{"get", "-n", home, "-o", "jsonpath=" + path}, what...)...)
+}
+
+func wantEqual(t *testing.T, what, got, want string) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s: got %q, want %q", what, got, want)
+	}
+}
+
+// objectOf decodes one object of an export.
+func objectOf[T any](t *testing.T, export, kind, name string) *T {
+	t.Helper()
+	for _, object := range objectsIn(t, export) {
+		if object.GetKind() == kind && object.GetName() == name {
+			typed := new(T)
+			must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed))
+			return typed
+		}
+	}
+	t.Fatalf("the export has no %s %s", kind, name)
+	return nil
 }
 
 func objectsIn(t *testing.T, text string) (objects []*unstructured.Unstructured) {

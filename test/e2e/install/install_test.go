@@ -46,7 +46,7 @@ func snapshot(t *testing.T, env *testenv.Env, objects []*unstructured.Unstructur
 // TestInstall takes a cluster that has only Flux through each way to install. Its pods are simulated.
 func TestInstall(t *testing.T) {
 	t.Parallel()
-	env := testenv.Start(t, testenv.Options{Flags: []string{"--bare"}, Without: []string{"victoria-metrics", "flux"}})
+	env := bare(t)
 	exported := env.Chandler(t, "install", "--export", "--image", image)
 	objects := objectsIn(t, exported)
 	var installed map[string]map[string]any
@@ -56,11 +56,7 @@ func TestInstall(t *testing.T) {
 			t.Errorf("the cluster differs from the first install (-first +now):\n%s", diff)
 		}
 	}
-	step := func(name string, f func(*testing.T)) {
-		if !t.Run(name, f) {
-			t.FailNow()
-		}
-	}
+	step := func(name string, f func(*testing.T)) { step(t, name, f) }
 
 	step("there is nothing at first", func(t *testing.T) {
 		awaitCheck(t, env, 1, "Chandler is not installed", "fix: run chandler install")
