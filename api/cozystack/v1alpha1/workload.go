@@ -71,6 +71,9 @@ type WorkloadStatus struct {
 	// Resources are what the object holds or is waiting for.
 	// +optional
 	Resources corev1.ResourceList `json:"resources,omitempty"`
+	// DeletionDeadline is when the grace period of a deleted pod ends. From then on it holds nothing.
+	// +optional
+	DeletionDeadline *metav1.Time `json:"deletionDeadline,omitempty"`
 	// Segment is the usage that is being metered now.
 	// +optional
 	Segment *chandlerv1.Segment `json:"segment,omitempty"`

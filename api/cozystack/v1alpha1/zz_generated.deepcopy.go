@@ -627,6 +627,10 @@ func (in *WorkloadStatus) DeepCopyInto(out *WorkloadStatus) {
 			(*out)[key] = val.DeepCopy()
 		}
 	}
+	if in.DeletionDeadline != nil {
+		in, out := &in.DeletionDeadline, &out.DeletionDeadline
+		*out = (*in).DeepCopy()
+	}
 	if in.Segment != nil {
 		in, out := &in.Segment, &out.Segment
 		*out = new(chandlerv1alpha1.Segment)

@@ -57,6 +57,11 @@ spec:
             description: WorkloadStatus is no subresource, so that one write changes
               it together with the finalizer.
             properties:
+              deletionDeadline:
+                description: DeletionDeadline is when the grace period of a deleted
+                  pod ends. From then on it holds nothing.
+                format: date-time
+                type: string
               kind:
                 description: Kind is the monitor's kind, or unmonitored.
                 type: string

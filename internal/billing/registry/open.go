@@ -24,7 +24,7 @@ type openSegments struct {
 type openSegment struct {
 	workload  types.NamespacedName
 	segment   *chandlerv1.Segment
-	deletedAt int64
+	latestEnd int64
 }
 
 func newOpenSegments(c client.WithWatch) *openSegments {
@@ -56,17 +56,14 @@ func newOpenSegments(c client.WithWatch) *openSegments {
 
 func reduceWorkload(object client.Object) openSegment {
 	w := object.(*cozyv1.Workload)
-	open := openSegment{workload: client.ObjectKeyFromObject(w)}
+	open := openSegment{workload: client.ObjectKeyFromObject(w), latestEnd: usage.LatestEnd(w)}
 	if s := w.Status.Segment; s != nil && s.Tenant == w.Namespace { // a Workload speaks for its own namespace alone
 		open.segment = s
-	}
-	if w.DeletionTimestamp != nil {
-		open.deletedAt = w.DeletionTimestamp.Unix()
 	}
 	return open
 }
 
-// read returns the segments in scope as records that end now. It waits until the cache is as new as the ledger.
+// read returns the segments in scope as records that end now at the latest. It waits until the cache is as new as the ledger.
 func (o *openSegments) read(ctx context.Context, scope usage.Scope, ledger chandlerv1.LedgerStatus, now int64) ([]chandlerv1.UsageRecord, error) {
 	if err := o.feed.Await(ctx, ledger.WorkloadsVersion); err != nil {
 		return nil, err
@@ -78,10 +75,7 @@ func (o *openSegments) read(ctx context.Context, scope usage.Scope, ledger chand
 		if open.segment == nil || !scope.Has(open.segment) {
 			continue
 		}
-		end := now
-		if open.deletedAt != 0 {
-			end = open.deletedAt
-		}
+		end := min(now, open.latestEnd)
 		records = append(records, usage.Record(*open.segment, 0, max(end, ledger.CompleteThrough.Unix())))
 	}
 	return records, nil

@@ -67,10 +67,7 @@ func Drain(ctx context.Context, config *rest.Config, namespace string) error {
 }
 
 func lastRecord(w *cozyv1.Workload, ledger chandlerv1.LedgerStatus) []chandlerv1.UsageRecord {
-	end := time.Now().Unix()
-	if w.DeletionTimestamp != nil {
-		end = w.DeletionTimestamp.Unix()
-	}
+	end := min(time.Now().Unix(), usage.LatestEnd(w))
 	end = max(end, ledger.CompleteThrough.Unix())
 	if w.Status.Segment != nil {
 		if r := usage.Record(*w.Status.Segment, ledger.ArchivedThrough.Unix(), end); r.From < r.End {

@@ -2,7 +2,9 @@ package workloads
 
 import (
 	"cmp"
+	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -78,6 +80,9 @@ func (t *Tracker) setSource(s *source, live bool) {
 	}
 	e := t.entry(s.key())
 	previous := e.source
+	if previous != nil {
+		s.keepDeadline(previous.deadline)
+	}
 	e.source = s
 	t.observe(e, previous, live)
 }
@@ -105,17 +110,21 @@ func (t *Tracker) observe(e *entry, previous *source, live bool) {
 }
 
 // sourceGone takes the last state of a source.
-func (t *Tracker) sourceGone(s *source) { t.removeSource(s.key(), cmp.Or(s.removedAt, t.now())) }
+func (t *Tracker) sourceGone(s *source) { t.removeSource(s.key(), earliest(s.deadline, t.now())) }
 
 // removeSource notes that a source went at some time. Zero means that nobody saw it go.
 func (t *Tracker) removeSource(key types.NamespacedName, at int64) {
 	if e := t.lookup(key); e != nil {
+		at = cmp.Or(at, t.unseenEnd(e))
+		if e.source != nil {
+			at = earliest(at, e.source.deadline)
+		}
 		e.source = nil
-		t.evaluate(e, cmp.Or(at, t.unseenEnd(e)))
+		t.evaluate(e, at)
 	}
 }
 
-// unseenEnd takes the garbage collector as the witness of a source's end.
+// unseenEnd dates a deletion that was missed by when the garbage collector marked the Workload.
 func (t *Tracker) unseenEnd(e *entry) int64 {
 	if e.stored != nil && e.stored.DeletionTimestamp != nil {
 		return e.stored.DeletionTimestamp.Unix()
@@ -160,16 +169,19 @@ func (e *entry) chooseRole() *role {
 
 // meter closes the open segment and opens the next, if they differ.
 func (t *Tracker) meter(e *entry, at int64) {
+	// Other machines' clocks may be ahead, and time before the floor has been given out as final.
+	now, notBefore := t.now(), max(t.floor, e.lastEnd)
+	at = max(min(at, now), notBefore)
 	next := t.segment(e)
+	if e.source.overdue(at) {
+		next, at = nil, max(e.source.deadline, notBefore)
+	}
 	if next != nil && e.open != nil {
 		next.Start = e.open.Start
 	}
 	if ptr.Equal(next, e.open) {
 		return
 	}
-	// Other machines' clocks may be ahead, and time before the floor has been given out as final.
-	now := t.now()
-	at = max(min(at, now), t.floor, e.lastEnd)
 	if e.open != nil {
 		at = max(at, e.open.Start)
 		if at > e.open.Start {
@@ -211,6 +223,11 @@ func (t *Tracker) changed(e *entry) {
 
 // review updates whether an entry holds back the watermark, and forgets it once nothing is left of it.
 func (t *Tracker) review(e *entry) {
+	if e.open != nil && e.source.deadline != 0 {
+		t.expiring.Insert(e)
+	} else {
+		t.expiring.Delete(e)
+	}
 	leaving := e.open != nil && e.stored != nil && e.stored.DeletionTimestamp != nil && !e.lingers()
 	if e.busy || leaving || len(e.closed) > 0 || t.awaiting(e) || !ptr.Equal(e.storedSegment(), e.open) {
 		t.unsettle(e, t.floor)
@@ -242,10 +259,15 @@ func (t *Tracker) adopt(e *entry) {
 	s := e.source
 	if w := e.stored; w != nil {
 		e.open, e.role = w.Status.Segment, &role{monitor: w.Status.Monitor}
+		if s != nil && w.Status.DeletionDeadline != nil && ownedBy(w, s) {
+			s.keepDeadline(w.Status.DeletionDeadline.Unix())
+		}
 	}
 	if s == nil || e.open != nil && e.open.UID != string(s.uid) {
 		e.source, e.role = nil, nil
-		t.meter(e, t.unseenEnd(e))
+		if e.open != nil {
+			t.meter(e, usage.LatestEnd(e.stored))
+		}
 		e.source, e.lastEnd = s, 0
 	}
 	if s == nil {
@@ -253,4 +275,8 @@ func (t *Tracker) adopt(e *entry) {
 		return
 	}
 	t.observe(e, nil, false)
+}
+
+func ownedBy(w *cozyv1.Workload, s *source) bool {
+	return slices.ContainsFunc(w.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == s.uid })
 }

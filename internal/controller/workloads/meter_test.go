@@ -63,7 +63,7 @@ func (s *story) left(pod *corev1.Pod, deletedAt *metav1.Time) {
 	earlier.start(0)
 	earlier.see(0, pod)
 	key := reducePod(pod).key()
-	w := earlier.plan(earlier.lookup(key)).object
+	w := earlier.plan(earlier.lookup(key), earlier.now()).object
 	w.DeletionTimestamp = deletedAt
 	s.setStored(key, w)
 }
@@ -150,6 +150,7 @@ func TestBills(t *testing.T) {
 		p.Spec.Containers[0].Resources = requests("500m")
 		p.Spec.InitContainers = []corev1.Container{{Resources: requests("100m"), RestartPolicy: ptr.To(corev1.ContainerRestartPolicyAlways)}}
 	}
+	strand := func(s *story) { s.see(0, scheduled(0)); s.see(10, scheduled(0, deleted(40, 30))) }
 	for _, c := range []struct {
 		name, want string
 		tell       func(*story)
@@ -174,12 +175,40 @@ func TestBills(t *testing.T) {
 			s.see(19*hour, scheduled(19*hour))
 			s.seeGo(22*hour, scheduled(19*hour))
 		}},
-		{"a deadline is no end", "12", func(s *story) {
+		{"gone before its deadline", "12", func(s *story) {
 			s.see(0, scheduled(0))
 			s.see(10, scheduled(0, deleted(40, 30)))
 			s.seeGo(12, scheduled(0, deleted(40, 30)))
 		}},
-		{"held by a finalizer", "50", func(s *story) { s.see(0, scheduled(0)); s.seeGo(50, scheduled(0, deleted(10, 0, "a.io/b"))) }},
+		{"held by a finalizer past its deadline", "10", func(s *story) { s.see(0, scheduled(0)); s.seeGo(50, scheduled(0, deleted(10, 0, "a.io/b"))) }},
+		{"the watermark passes its deadline", "40", func(s *story) { strand(s); s.clock = hour; s.Seal(s.now()) }},
+		{"the watermark is short of its deadline", "30", func(s *story) { strand(s); s.clock = 30; s.Seal(s.now()) }},
+		{"its lost node is deleted", "40", func(s *story) { strand(s); s.seeGo(hour, scheduled(0, deleted(hour, 0))) }},
+		{"its lost node returns", "40", func(s *story) { strand(s); s.see(hour, scheduled(0, deleted(40, 30), exited(hour))) }},
+		{"finished before its deadline, and reported after it", "38", func(s *story) {
+			strand(s)
+			s.clock = 41
+			s.Seal(origin + 36)
+			s.see(42, scheduled(0, deleted(40, 30), exited(38)))
+		}},
+		{"deleted again after its deadline", "40", func(s *story) {
+			strand(s)
+			s.see(hour, scheduled(0, deleted(hour+1, 1)))
+			s.clock = 2 * hour
+		}},
+		{"its grace period is shortened", "15", func(s *story) { strand(s); s.see(11, scheduled(0, deleted(15, 5))); s.clock = hour; s.Seal(s.now()) }},
+		{"a monitor is seen after its deadline", "a:20 20", func(s *story) {
+			strand(s)
+			s.clock = 50
+			s.setMonitor(dbMonitor("a", 20))
+			s.Seal(s.now())
+		}},
+		{"a deadline that has overflowed", "3600", func(s *story) {
+			s.see(0, scheduled(0))
+			s.see(10, scheduled(0, deleted(10, 18_446_744_074)))
+			s.clock = hour
+			s.Seal(s.now())
+		}},
 		{"the container's end is reported late", "60", func(s *story) { s.see(0, scheduled(0)); s.see(63, scheduled(0, exited(60))) }},
 		{"the node's clock is ahead", "63", func(s *story) { s.see(0, scheduled(0)); s.see(63, scheduled(0, exited(900))) }},
 		{"the node's clock is behind", "", func(s *story) { s.see(20, scheduled(20)); s.see(63, scheduled(20, exited(5))) }},
@@ -236,6 +265,16 @@ func TestBillsAcrossARestart(t *testing.T) {
 		{"born and finished", "200", nil, nil, scheduled(500, exited(700))},
 		{"evicted before", "", nil, nil, scheduled(0, evicted)},
 		{"running before, with no Workload", "900", nil, nil, scheduled(0)},
+		{"its deadline passed", "200", scheduled(0), nil, scheduled(0, deleted(200, 30))},
+		{"its deadline passed, and then it was removed", "200", scheduled(0, deleted(200, 120)), at(300), nil},
+		{"its deadline passed, and then it was replaced", "700", scheduled(0, deleted(200, 120)), at(300), scheduled(500)},
+		{"its deadline passed, and then it was deleted again", "200", scheduled(0, deleted(200, 120)), nil, scheduled(0, deleted(900, 1))},
+		{"its deadline passed, and then it finished", "200", scheduled(0), nil, scheduled(0, deleted(200, 30), exited(400))},
+		{"replaced by one with a later deadline", "500", scheduled(0, deleted(200, 120)), nil, scheduled(500, deleted(800, 30))},
+		{"its deadline lies in final time", "100", scheduled(0), nil, scheduled(0, deleted(40, 30))},
+		{"born, and its deadline passed", "100", nil, nil, scheduled(500, deleted(600, 30))},
+		{"born, and finished before its deadline", "80", nil, nil, scheduled(500, deleted(600, 30), exited(580))},
+		{"its deadline passed before, with no Workload", "", nil, nil, scheduled(0, deleted(40, 30))},
 	} {
 		s := newStory(t)
 		if c.before != nil {
@@ -244,7 +283,8 @@ func TestBillsAcrossARestart(t *testing.T) {
 		if s.clock = 1000; c.found != nil {
 			s.setSource(reducePod(c.found), false)
 		}
-		if s.start(100); s.bill() != c.want {
+		s.start(100)
+		if s.Seal(s.now()); s.bill() != c.want {
 			t.Errorf("%s: billed %q CPU-seconds, want %q", c.name, s.bill(), c.want)
 		}
 	}
@@ -262,11 +302,25 @@ func TestTheWatermarkWaitsForUnwrittenChanges(t *testing.T) {
 	}
 	expect("before the Workload exists", 20, 5)
 	key := reducePod(scheduled(10)).key()
-	w := s.plan(s.lookup(key)).object
+	w := s.plan(s.lookup(key), s.now()).object
 	s.setStored(key, w)
 	expect("once it does", 30, 30)
 	w = w.DeepCopy()
 	w.DeletionTimestamp = at(31)
 	s.setStored(key, w)
 	expect("while it is being replaced", 40, 30)
+}
+
+func TestTheWatermarkWaitsForADeadlineToBeWritten(t *testing.T) {
+	s := newStory(t)
+	pod := scheduled(0, deleted(40, 30))
+	s.left(pod, nil)
+	s.see(20, pod)
+	s.start(15)
+	for _, now := range []int64{30, 50, 60} {
+		s.clock = now
+		if complete, _ := s.Seal(s.now()); complete != origin+30 {
+			t.Errorf("at %d: complete through %d, want 30", now, complete-origin)
+		}
+	}
 }

@@ -15,8 +15,9 @@ func (t *Tracker) Describe(descriptions chan<- *prometheus.Desc) { descriptions 
 func (t *Tracker) Collect(metrics chan<- prometheus.Metric) {
 	sums := map[[5]string]float64{}
 	t.locked(func() {
+		now := t.now()
 		for e := range t.entries {
-			if e.role == nil || !e.source.holding() {
+			if e.role == nil || !e.source.holding() || e.source.overdue(now) {
 				continue
 			}
 			add := func(resource string, amount float64) {

@@ -33,6 +33,7 @@ func (t *Tracker) Confirm(ctx context.Context) (resumed time.Time, err error) {
 func (t *Tracker) Seal(floor int64) (complete int64, workloadsVersion string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.expire(floor)
 	t.floor = max(t.floor, floor)
 	complete = t.floor
 	for _, since := range t.unsettled {

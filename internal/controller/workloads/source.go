@@ -52,8 +52,8 @@ type source struct {
 	// lastNews is the latest time in the status of a finished pod, and finishedAt is when it finished,
 	// if its containers tell.
 	lastNews, finishedAt int64
-	// removedAt is when the object left etcd, if its last state tells.
-	removedAt int64
+	// deadline is when the grace period of a deleted pod ends.
+	deadline int64
 }
 
 func (s *source) holding() bool { return s.since != 0 && !s.finished }
@@ -115,14 +115,10 @@ func reducePod(o client.Object) *source {
 			s.ready = !s.terminating
 		}
 	}
-	// Until its grace period is cut to zero, a pod's deletionTimestamp is only a deadline.
-	if s.terminating && ptr.Deref(pod.DeletionGracePeriodSeconds, 1) == 0 && len(pod.Finalizers) == 0 {
-		s.removedAt = pod.DeletionTimestamp.Unix()
-	}
 	if phase := pod.Status.Phase; phase == corev1.PodSucceeded || phase == corev1.PodFailed {
 		s.finished, s.ready, s.finishedAt = true, false, finishedAt(pod)
 	}
-	s.resources = podRequests(pod)
+	s.resources, s.deadline = podRequests(pod), deadlineOf(pod)
 	return s
 }
 

@@ -40,7 +40,7 @@ type plan struct {
 	floor int64
 }
 
-func (t *Tracker) plan(e *entry) plan {
+func (t *Tracker) plan(e *entry, now int64) plan {
 	p := plan{records: slices.Clone(e.closed), closed: len(e.closed), floor: t.floor}
 	if e.open != nil && e.open.Start < t.floor && t.archived < t.floor {
 		p.soFar = append(p.soFar, usage.Record(*e.open, t.archived, t.floor))
@@ -49,7 +49,7 @@ func (t *Tracker) plan(e *entry) plan {
 	case stored == nil && e.role == nil:
 	case stored == nil:
 		p.verb, p.object = create, &cozyv1.Workload{ObjectMeta: metav1.ObjectMeta{Namespace: e.ns.name, Name: e.name}}
-		e.describe(p.object)
+		e.describe(p.object, now)
 	case e.role == nil && stored.DeletionTimestamp == nil:
 		p.verb, p.object = remove, stored.DeepCopy()
 	case e.role == nil || stored.DeletionTimestamp != nil && !e.lingers():
@@ -63,7 +63,7 @@ func (t *Tracker) plan(e *entry) plan {
 		}
 	default:
 		p.object = stored.DeepCopy()
-		if e.describe(p.object); !equality.Semantic.DeepEqual(p.object, stored) {
+		if e.describe(p.object, now); !equality.Semantic.DeepEqual(p.object, stored) {
 			p.verb = update
 		}
 	}
@@ -79,7 +79,7 @@ func (e *entry) lingers() bool {
 }
 
 // describe sets the fields of a Workload that are ours.
-func (e *entry) describe(w *cozyv1.Workload) {
+func (e *entry) describe(w *cozyv1.Workload, now int64) {
 	s := e.source
 	w.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: s.kind.name, Name: s.name, UID: s.uid, BlockOwnerDeletion: ptr.To(false)}}
 	for key, value := range map[string]string{cozyv1.ReleaseLabel: e.role.release, cozyv1.MonitorLabel: labelValue(e.role.monitor)} {
@@ -90,8 +90,11 @@ func (e *entry) describe(w *cozyv1.Workload) {
 		}
 	}
 	w.Status = cozyv1.WorkloadStatus{Kind: e.role.kind, Type: e.role.typ, Monitor: e.role.monitor, Operational: s.ready, Segment: e.open.DeepCopy()}
-	if !s.finished {
+	if !s.finished && !s.overdue(now) {
 		w.Status.Resources = s.resources.DeepCopy()
+	}
+	if !s.finished && s.deadline != 0 {
+		w.Status.DeletionDeadline = new(metav1.Unix(s.deadline, 0))
 	}
 	if e.open != nil {
 		controllerutil.AddFinalizer(w, cozyv1.UsageFinalizer)
@@ -109,7 +112,9 @@ func (t *Tracker) syncWorkload(ctx context.Context, key types.NamespacedName) er
 			e = nil
 			return
 		}
-		p, e.busy = t.plan(e), true
+		now := t.now()
+		t.wakeAtDeadline(e, now)
+		p, e.busy = t.plan(e, now), true
 		t.review(e)
 	})
 	if e == nil {

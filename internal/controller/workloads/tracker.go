@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -66,6 +67,8 @@ type Tracker struct {
 	floor, archived int64
 	// unsettled holds the entries that etcd is behind on, each with the time from which it is.
 	unsettled map[*entry]int64
+	// expiring holds the entries whose open segment has a deadline.
+	expiring sets.Set[*entry]
 }
 
 // New returns a Tracker that does nothing until it is run.
@@ -73,7 +76,7 @@ func New(c client.WithWatch, box Outbox, options Options) *Tracker {
 	t := &Tracker{
 		client: c, outbox: box, options: options, now: func() int64 { return time.Now().Unix() },
 		workloadQueue: newQueue("workloads"), monitorQueue: newQueue("workloadmonitors"),
-		namespaces: map[string]*namespace{}, unsettled: map[*entry]int64{},
+		namespaces: map[string]*namespace{}, unsettled: map[*entry]int64{}, expiring: sets.New[*entry](),
 	}
 	t.inputs = []*feed.Feed{
 		t.namespaceFeed(c), t.monitorFeed(c),

@@ -268,3 +268,20 @@ func TestARestartWritesOnlyWhatChanged(t *testing.T) {
 		return nil
 	})
 }
+
+func TestAPodHoldsNothingAfterItsDeadline(t *testing.T) {
+	ns := metered.Tenant(t, env)
+	env.Stop(t, "kwok") // no node answers, so a deleted pod stays
+	pod := metered.Pod(ns, "db", "1")
+	metered.Create(t, env, pod)
+	metered.Workload(t, env, ns, "pod-db", func(w *cozyv1.Workload) bool { return len(w.Status.Resources) > 0 })
+	metered.Must(t, env.Client.Delete(t.Context(), pod, client.GracePeriodSeconds(3)))
+	w := metered.Workload(t, env, ns, "pod-db", func(w *cozyv1.Workload) bool { return len(w.Status.Resources) == 0 })
+	metered.Must(t, env.Client.Get(t.Context(), client.ObjectKeyFromObject(pod), pod))
+	if deadline := pod.DeletionTimestamp; !deadline.Equal(w.Status.DeletionDeadline) || deadline.After(time.Now()) {
+		t.Errorf("the pod's deadline is %s, and its Workload says %+v", deadline, w.Status)
+	}
+	if page, err := metered.Get(env.URL("controller-metrics") + "/metrics"); err != nil || strings.Contains(page, fmt.Sprintf("tenant=%q", ns)) {
+		t.Errorf("the gauges still count the pod: %v", err)
+	}
+}
