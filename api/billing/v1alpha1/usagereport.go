@@ -13,6 +13,7 @@ const (
 	EphemeralStorageGiBHours = "EphemeralStorageGiBHours"
 	PersistentVolumeGBHours  = "PersistentVolumeGBHours"
 	IPAddressHours           = "IPAddressHours"
+	LoadBalancerHours        = "LoadBalancerHours"
 	LifetimeHours            = "LifetimeHours"
 )
 
@@ -166,7 +167,7 @@ type Consumer struct {
 // Consumption is the usage of one resource.
 type Consumption struct {
 	// ResourceType is vCPUHours, MemoryGiBHours, EphemeralStorageGiBHours, PersistentVolumeGBHours,
-	// IPAddressHours, LifetimeHours, or the name of an extended resource.
+	// IPAddressHours, LoadBalancerHours, LifetimeHours, or the name of an extended resource.
 	ResourceType string `json:"resourceType"`
 	// StorageClass is set for PersistentVolumeGBHours.
 	// +optional

@@ -20,7 +20,8 @@ spec:
   - {resourceType: MemoryGiBHours, price: "0.004"}
   - {resourceType: EphemeralStorageGiBHours, price: "0"}
   - {resourceType: PersistentVolumeGBHours, price: "0.0001"}
-  - {resourceType: IPAddressHours, price: "0.005"}
+  - {resourceType: LoadBalancerHours, price: "0.005"}
+  - {resourceType: IPAddressHours, price: "0"}
   - {resourceType: LifetimeHours, price: "0"}
 ---
 apiVersion: apps.cozystack.io/v1alpha1

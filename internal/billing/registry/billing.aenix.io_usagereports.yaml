@@ -135,7 +135,7 @@ spec:
                           resourceType:
                             description: |-
                               ResourceType is vCPUHours, MemoryGiBHours, EphemeralStorageGiBHours, PersistentVolumeGBHours,
-                              IPAddressHours, LifetimeHours, or the name of an extended resource.
+                              IPAddressHours, LoadBalancerHours, LifetimeHours, or the name of an extended resource.
                             type: string
                           storageClass:
                             description: StorageClass is set for PersistentVolumeGBHours.
@@ -265,7 +265,7 @@ spec:
                     resourceType:
                       description: |-
                         ResourceType is vCPUHours, MemoryGiBHours, EphemeralStorageGiBHours, PersistentVolumeGBHours,
-                        IPAddressHours, LifetimeHours, or the name of an extended resource.
+                        IPAddressHours, LoadBalancerHours, LifetimeHours, or the name of an extended resource.
                       type: string
                     storageClass:
                       description: StorageClass is set for PersistentVolumeGBHours.

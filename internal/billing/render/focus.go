@@ -76,6 +76,8 @@ func meaningOf(l line) meaning {
 		return meaning{"GB-Hours", "Storage"}
 	case name == billingv1.IPAddressHours:
 		return meaning{"Address-Hours", "Networking"}
+	case name == billingv1.LoadBalancerHours:
+		return meaning{"Balancer-Hours", "Networking"}
 	case name == billingv1.LifetimeHours:
 		return meaning{"Hours", "Other"}
 	}

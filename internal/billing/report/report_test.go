@@ -67,6 +67,30 @@ func TestEveryResourceType(t *testing.T) {
 	}
 }
 
+func TestEachLoadBalancerCountsOnce(t *testing.T) {
+	of := func(source, name, resources string) chandlerv1.UsageRecord {
+		r := record(name, resources, 0, 2*hour)
+		r.Source, r.Workload = source, name
+		return r
+	}
+	report := build(t, window(0, 24*hour), nil, of("Pod", "a-pod", ""), of("Service", "host-name", ""),
+		of("Service", "three-addresses", "default.ipaddresspool.metallb.io/requests.ipaddresses=3"))
+	var got []string
+	for _, consumer := range report.Consumers {
+		for _, c := range consumer.Consumptions {
+			got = append(got, fmt.Sprintf("%s %s %s", consumer.Workload, c.ResourceType, c.Quantity))
+		}
+	}
+	want := []string{
+		"a-pod LifetimeHours 2",
+		"host-name LoadBalancerHours 2", "host-name LifetimeHours 2",
+		"three-addresses IPAddressHours 6", "three-addresses LoadBalancerHours 2", "three-addresses LifetimeHours 2",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestFourTebibytesForAMonth(t *testing.T) {
 	got := build(t, window(0, 720*hour), nil, record("a", "memory=4398046511104", 0, 720*hour)).Totals[0]
 	if got.Quantity != "2949120" || got.ResourceSeconds != "11399736556781568000" {

@@ -18,7 +18,7 @@ type resourceType struct{ name, class string }
 
 var typeOrder = []string{
 	billingv1.VCPUHours, billingv1.MemoryGiBHours, billingv1.EphemeralStorageGiBHours,
-	billingv1.PersistentVolumeGBHours, billingv1.IPAddressHours, billingv1.LifetimeHours,
+	billingv1.PersistentVolumeGBHours, billingv1.IPAddressHours, billingv1.LoadBalancerHours, billingv1.LifetimeHours,
 }
 
 func (t resourceType) compare(other resourceType) int {
@@ -42,12 +42,17 @@ var (
 	one       = big.NewInt(1e9)
 )
 
-func ratesOf(resources string) ([]rate, error) {
+func ratesOf(source, resources string) ([]rate, error) {
 	amounts, err := usage.ParseResources(resources)
 	if err != nil {
 		return nil, err
 	}
 	rates := []rate{{resourceType: resourceType{name: billingv1.LifetimeHours}, nanos: one, perHour: pieceHour}}
+	// A Service has a segment exactly while it is a load balancer with an address or a host name, so
+	// records need no amount for this, and those of every release can answer.
+	if source == "Service" {
+		rates = append(rates, rate{resourceType: resourceType{name: billingv1.LoadBalancerHours}, nanos: one, perHour: pieceHour})
+	}
 	for _, amount := range amounts {
 		t, perHour := classify(amount.Name)
 		rates = append(rates, rate{resourceType: t, nanos: amount.Nanos, perHour: perHour})

@@ -4,9 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 )
 
 func TestOf(t *testing.T) {
@@ -36,6 +39,15 @@ func TestOf(t *testing.T) {
 		}
 		if got := Of(app); got.Label != want.label || got.Detail != want.detail || got.Summary == "" {
 			t.Errorf("%q: %+v, want %+v", conditions, got, want)
+		}
+	}
+}
+
+func TestALoadBalancerShowsOnlyAddressesThatItHas(t *testing.T) {
+	for count, want := range map[string]string{"0": "", "1": "1 address from public"} {
+		status := cozyv1.WorkloadStatus{Resources: corev1.ResourceList{"public" + cozyv1.AddressSuffix: resource.MustParse(count)}}
+		if got := strings.Join(describe(cozyv1.Workload{Status: status}).Resources, ", "); got != want {
+			t.Errorf("with %s addresses: %q, want %q", count, got, want)
 		}
 	}
 }

@@ -77,8 +77,10 @@ func describe(w cozyv1.Workload) Workload {
 		out.State = State{Tone: Good, Label: words[1]}
 	}
 	for _, key := range slices.Sorted(maps.Keys(w.Status.Resources)) {
-		quantity := w.Status.Resources[key]
-		out.Resources = append(out.Resources, quantity.String()+" "+resourceName(key))
+		// A load balancer that has only a host name holds zero addresses.
+		if quantity := w.Status.Resources[key]; !quantity.IsZero() {
+			out.Resources = append(out.Resources, quantity.String()+" "+resourceName(key))
+		}
 	}
 	return out
 }

@@ -56,6 +56,7 @@ var resourceNames = map[string][2]string{
 	billingv1.EphemeralStorageGiBHours: {"Scratch space", "GiB-hours"},
 	billingv1.PersistentVolumeGBHours:  {"Storage", "GB-hours"},
 	billingv1.IPAddressHours:           {"IP addresses", "address-hours"},
+	billingv1.LoadBalancerHours:        {"Load balancers", "balancer-hours"},
 	billingv1.LifetimeHours:            {"Running time", "hours"},
 }
 

@@ -2,6 +2,7 @@ package billing
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 	"time"
 
@@ -81,6 +82,41 @@ func TestClaimsAndLoadBalancers(t *testing.T) {
 	want := []any{map[string]int64{"data": 10e9 * (end - claim.Start)}, map[string]int64{"public": end - balancer.Start}, "standard", "default"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+// The price list is the cluster's, so no other test may run meanwhile.
+func TestEachLoadBalancerIsBilledOnce(t *testing.T) {
+	start, ns := begin(t), metered.Tenant(t, env)
+	env.Kubectl(t, "create", "-f", "examples/pricelist.yaml")
+	t.Cleanup(func() { env.Kubectl(t, "delete", "pricelist", "default") })
+	for name, ingress := range map[string]string{
+		"pending": `[]`,
+		"named":   `[{"hostname": "front.example.test"}]`,
+		"nodes":   `[{"ip": "127.0.0.2"}, {"ip": "127.0.0.3"}, {"ip": "127.0.0.4"}]`,
+	} {
+		service := metered.Service(ns, name, corev1.ServiceTypeLoadBalancer)
+		service.Annotations = map[string]string{"sandbox.chandler.io/hold": "true"}
+		metered.Create(t, env, service)
+		status := `{"status": {"loadBalancer": {"ingress": ` + ingress + `}}}`
+		metered.Must(t, env.Client.Status().Patch(t.Context(), service, client.RawPatch(types.MergePatchType, []byte(status))))
+	}
+	named, nodes := open(t, ns, "svc-named"), open(t, ns, "svc-nodes")
+	q, report := final(t, ns, start)
+	end := q.EndTimestamp.Unix()
+	got := []map[string]int64{seconds(report, billingv1.LoadBalancerHours), seconds(report, billingv1.IPAddressHours)}
+	want := []map[string]int64{{"named": end - named.Start, "nodes": end - nodes.Start}, {"nodes": 3 * (end - nodes.Start)}}
+	if diff := cmp.Diff(want, got); diff != "" || len(report.Unpriced) > 0 {
+		t.Errorf("unpriced %v: %s", report.Unpriced, diff)
+	}
+	for format, pattern := range map[string]string{
+		"table": `LoadBalancerHours`,
+		"csv":   `,LoadBalancerHours,,0\.\d+,0\.005,0\.\d+,EUR,`,
+		"focus": `,LoadBalancerHours,.*,Balancer-Hours,.*,Networking,`,
+	} {
+		if text := env.Chandler(t, "usage", "--tenant", ns, "--workload", "named", "-o", format); !regexp.MustCompile(pattern).MatchString(text) {
+			t.Errorf("%s does not match %s:\n%s", format, pattern, text)
+		}
 	}
 }
 

@@ -173,6 +173,7 @@ func TestUsage(t *testing.T) {
 		t.Error("the chart lacks its marks, or shows a sub-tenant unasked")
 	}
 	c.Get("/t/tenant-acme/usage?subtenants=1&measure=vCPUHours").Want(http.StatusOK, "postgres-staging tenant-acme-dev", "CPU by day")
+	c.Get("/t/tenant-globex/usage?period=90d&measure=LoadBalancerHours").Want(http.StatusOK, "Load balancers by day", "Load balancers balancer-hours")
 
 	// The total on the page is the sum of the download, once both are read within one cent's time.
 	testenv.Eventually(t, func() error {
