@@ -55,6 +55,7 @@ type Meter struct {
 	tracker  *workloads.Tracker
 	registry prometheus.Registerer
 
+	since       int64     // when metering began, if this process began it
 	confirmed   int64     // all events before this have been seen, or lie in a gap
 	confirmedAt time.Time // when that was last established
 	gaps        []chandlerv1.UsageRecord
@@ -102,6 +103,9 @@ func (m *Meter) start(ctx context.Context) error {
 	status := m.ledger.object.Status
 	m.confirmed, m.archived = max(0, status.CompleteThrough.Unix()), max(0, status.ArchivedThrough.Unix())
 	if len(m.Stores) == 0 {
+		if err := m.tracker.Follow(ctx); err != nil {
+			return err
+		}
 		return m.tracker.Start(ctx, m.confirmed, m.archived)
 	}
 	m.published.Store(m.confirmed)
@@ -109,11 +113,8 @@ func (m *Meter) start(ctx context.Context) error {
 	if err := m.registerMetrics(); err != nil {
 		return err
 	}
-	if err := m.tracker.Start(ctx, m.confirmed, m.archived); err != nil {
+	if err := m.startTracker(ctx, first); err != nil {
 		return err
-	}
-	if m.confirmedAt = time.Now(); !first || m.confirmedAt.Unix() > m.confirmed+1 {
-		m.noteGap(billingv1.GapControllerDown, m.confirmedAt)
 	}
 	go m.outbox.Ship(ctx)
 	go wait.UntilWithContext(ctx, m.checkStores, checkEvery)
@@ -122,6 +123,26 @@ func (m *Meter) start(ctx context.Context) error {
 			klog.FromContext(ctx).Error(err, "Cannot advance the usage watermark")
 		}
 	}, pause)
+	return nil
+}
+
+// startTracker accounts for the time until the cluster has been read. With a first ledger, that time is
+// before metering. With any other, it ends an outage.
+func (m *Meter) startTracker(ctx context.Context, first bool) error {
+	if err := m.tracker.Follow(ctx); err != nil {
+		return err
+	}
+	if first {
+		m.confirmed = max(m.confirmed, time.Now().Unix())
+		m.since = m.confirmed
+	}
+	if err := m.tracker.Start(ctx, m.confirmed, m.archived); err != nil {
+		return err
+	}
+	m.confirmedAt = time.Now()
+	if !first {
+		m.noteGap(billingv1.GapControllerDown, m.confirmedAt)
+	}
 	return nil
 }
 
@@ -194,6 +215,7 @@ func (m *Meter) archive(ctx context.Context, midnight int64) error {
 func (m *Meter) publish(ctx context.Context, complete int64, workloadsVersion string) error {
 	status := *m.ledger.object.Status.DeepCopy()
 	complete = max(complete, status.CompleteThrough.Unix())
+	status.MeteringSince = metav1.Unix(max(m.since, status.MeteringSince.Unix()), 0)
 	status.CompleteThrough, status.WorkloadsVersion = metav1.Unix(complete, 0), workloadsVersion
 	status.ArchivedThrough, status.MarkedThrough = metav1.Unix(m.archived, 0), metav1.Unix(m.outbox.MarkedThrough(), 0)
 	if health := m.health.Load(); health != nil {

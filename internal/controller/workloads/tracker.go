@@ -102,9 +102,9 @@ func (t *Tracker) locked(f func()) {
 
 func (t *Tracker) feeds() []*feed.Feed { return append([]*feed.Feed{t.workloads}, t.inputs...) }
 
-// Start reads the cluster, and returns once it is following it, which it does until ctx ends. Usage
-// before floor is final, and the days before archived are recorded.
-func (t *Tracker) Start(ctx context.Context, floor, archived int64) error {
+// Follow reads the cluster, and returns once it is following it, which it does until ctx ends. It
+// meters and writes nothing.
+func (t *Tracker) Follow(ctx context.Context) error {
 	context.AfterFunc(ctx, t.workloadQueue.ShutDown)
 	context.AfterFunc(ctx, t.monitorQueue.ShutDown)
 	for _, f := range t.feeds() {
@@ -115,6 +115,12 @@ func (t *Tracker) Start(ctx context.Context, floor, archived int64) error {
 			return err
 		}
 	}
+	return nil
+}
+
+// Start begins to keep Workloads, until ctx ends. Follow must have returned. Usage before floor is
+// final, and the days before archived are recorded.
+func (t *Tracker) Start(ctx context.Context, floor, archived int64) error {
 	if err := t.begin(floor, archived); err != nil {
 		return err
 	}
