@@ -1,8 +1,10 @@
 package auth
 
 import (
+	"crypto/rand"
 	"encoding/base64"
 	"encoding/binary"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -10,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/uuid"
 )
 
 // after returns a browser's next request to a host, once a handler has set its cookies.
@@ -25,7 +29,9 @@ func after(host string, set func(http.ResponseWriter, *http.Request)) (*http.Req
 
 func TestSessions(t *testing.T) {
 	gate := NewTokenGate([]byte("one"))
-	for _, token := range []string{"a-short-token", strings.Repeat("t", MaxToken)} {
+	for _, token := range []string{
+		"a-short-token", strings.Repeat("t", MaxToken), strings.Repeat("t!", MaxToken/2), strings.Repeat("dHQ.", MaxToken/4), jwt(named),
+	} {
 		request, cookies := after("console.example", func(w http.ResponseWriter, r *http.Request) { gate.SignIn(w, r, token) })
 		for _, c := range cookies {
 			if !c.Secure || !c.HttpOnly || !strings.HasPrefix(c.Name, "__Host-") || len(c.Name+c.Value) > 4096 || strings.Contains(c.Value, token[:12]) {
@@ -41,6 +47,37 @@ func TestSessions(t *testing.T) {
 	}
 }
 
+func named(i int) string { return fmt.Sprintf("tenant-customer-%d-admin", i) }
+
+// jwt returns a token that is nearly as long as can be, with groups, and with zeros in its signature.
+func jwt(group func(int) string) string {
+	var groups []string
+	for len(fmt.Sprintf("%q", groups)) < 5700 {
+		groups = append(groups, group(len(groups)))
+	}
+	signature := make([]byte, 256)
+	_, _ = rand.Read(signature[2:])
+	encode := base64.RawURLEncoding.EncodeToString
+	claims := `{"groups":["` + strings.Join(groups, `","`) + `"]}`
+	return encode([]byte(`{"alg":"RS256"}`)) + "." + encode([]byte(claims)) + "." + encode(signature)
+}
+
+func TestLongJWTsMakeShortCookies(t *testing.T) {
+	for name, c := range map[string]struct {
+		token string
+		most  int
+	}{
+		"groups with names": {jwt(named), 2000},
+		"groups with UUIDs": {jwt(func(int) string { return string(uuid.NewUUID()) }), 5000},
+	} {
+		request, _ := after("console.example", func(w http.ResponseWriter, r *http.Request) { NewTokenGate(nil).SignIn(w, r, c.token) })
+		size := len(request.Header.Get("Cookie"))
+		if t.Logf("%s: %d bytes of token, %d of cookies", name, len(c.token), size); size > c.most || len(c.token) < 7900 {
+			t.Errorf("%s: want nearly 8 KiB of token in at most %d bytes of cookies", name, c.most)
+		}
+	}
+}
+
 func TestSessionsThatAreRefused(t *testing.T) {
 	gate := NewTokenGate([]byte("one"))
 	for name, c := range map[string]struct {
@@ -49,10 +86,11 @@ func TestSessionsThatAreRefused(t *testing.T) {
 		token  string
 		ok     bool
 	}{
-		"current":        {sessionFormat, time.Hour, "t", true},
-		"ended":          {sessionFormat, -time.Hour, "t", false},
-		"another format": {sessionFormat + 1, time.Hour, "t", false},
-		"no token":       {sessionFormat, time.Hour, "", false},
+		"current":        {formatPlain, time.Hour, "t", true},
+		"ended":          {formatPlain, -time.Hour, "t", false},
+		"another format": {formatPacked + 1, time.Hour, "t", false},
+		"badly packed":   {formatPacked, time.Hour, "t", false},
+		"no token":       {formatPlain, time.Hour, "", false},
 	} {
 		plain := append(binary.BigEndian.AppendUint64([]byte{c.format}, uint64(time.Now().Add(c.left).Unix())), c.token...)
 		request, _ := after("localhost", func(w http.ResponseWriter, r *http.Request) {

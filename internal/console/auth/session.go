@@ -17,10 +17,9 @@ const (
 	MaxToken = 8 << 10
 
 	// A session is a format byte, the time it ends and the token, sealed and spread over cookies.
-	sessionFormat = 1
-	headerSize    = 9
-	chunkSize     = 3800
-	chunks        = 3
+	headerSize = 9
+	chunkSize  = 3800
+	chunks     = 3
 )
 
 // Credential is what a request has to show.
@@ -45,11 +44,11 @@ func (g *Gate) Credential(r *http.Request) (Credential, bool) {
 		return Credential{}, false
 	}
 	plain, err := g.sealer.Open(nil, nil, sealed, nil)
-	if err != nil || len(plain) < headerSize || plain[0] != sessionFormat || time.Now().Unix() > int64(binary.BigEndian.Uint64(plain[1:])) {
+	if err != nil || len(plain) < headerSize || time.Now().Unix() > int64(binary.BigEndian.Uint64(plain[1:])) {
 		return Credential{}, false
 	}
-	token := string(plain[headerSize:])
-	return Credential{Token: token}, g.UsesLink() || token != ""
+	token, ok := unpack(plain[0], plain[headerSize:])
+	return Credential{Token: token}, ok && (g.UsesLink() || token != "")
 }
 
 func headerToken(r *http.Request) string {
@@ -64,8 +63,9 @@ func chunkName(i int) string { return "session" + strconv.Itoa(i) }
 
 // SignIn starts a session that holds a token of at most MaxToken bytes.
 func (g *Gate) SignIn(w http.ResponseWriter, r *http.Request, token string) {
-	plain := binary.BigEndian.AppendUint64([]byte{sessionFormat}, uint64(time.Now().Add(Lifetime).Unix()))
-	g.setSession(w, r, base64.RawURLEncoding.EncodeToString(g.sealer.Seal(nil, nil, append(plain, token...), nil)))
+	format, data := pack(token)
+	plain := binary.BigEndian.AppendUint64([]byte{format}, uint64(time.Now().Add(Lifetime).Unix()))
+	g.setSession(w, r, base64.RawURLEncoding.EncodeToString(g.sealer.Seal(nil, nil, append(plain, data...), nil)))
 }
 
 // SignOut makes the browser forget its session.
