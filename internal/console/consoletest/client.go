@@ -33,6 +33,12 @@ func NewClient(t testing.TB, address string) *Client {
 	return &Client{Origin: parsed.Scheme + "://" + parsed.Host, Header: http.Header{}, t: t, http: &http.Client{Jar: jar}}
 }
 
+// Via sends the client's requests through a transport, such as one that trusts a test's certificate.
+func (c *Client) Via(transport http.RoundTripper) *Client {
+	c.http.Transport = transport
+	return c
+}
+
 // Page is an answer.
 type Page struct {
 	Status int

@@ -23,10 +23,22 @@ import (
 	"github.com/chandler-io/chandler/internal/testenv"
 )
 
-var env *testenv.Env
+var (
+	env    *testenv.Env
+	issuer *oidcIssuer
+)
 
 // The demonstration brings tenant-acme with Postgres orders, its sub-tenant, tenant-globex, prices and past usage.
-func TestMain(m *testing.M) { os.Exit(testenv.Main(m, &env, testenv.Options{Demo: true})) }
+func TestMain(m *testing.M) {
+	var err error
+	if issuer, err = startIssuer(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	code := testenv.Main(m, &env, testenv.Options{Demo: true, Args: map[string][]string{"kube-apiserver": issuer.apiServerFlags()}})
+	issuer.close()
+	os.Exit(code)
+}
 
 const orders = "/t/tenant-acme/apps/postgreses/orders"
 
@@ -45,20 +57,27 @@ func administrator(t *testing.T) *consoletest.Client {
 	return c
 }
 
-// start runs another console, and returns the address that it announces and the path of its log.
-func start(t *testing.T, args ...string) (address, logPath string) {
+// background runs a program until the test ends, and returns the path of its log.
+func background(t *testing.T, command testenv.Cmd) (logPath string) {
 	t.Helper()
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	must(t, err)
-	cmd := env.ChandlerCmd(append([]string{"console"}, args...)...).Exec(t.Context())
+	cmd := command.Exec(t.Context())
 	cmd.Stdout, cmd.Stderr = log, log
 	group, err := process.NewGroup() // which ends it even if the tests are killed
 	must(t, err)
 	t.Cleanup(group.Close)
 	must(t, group.Start(cmd))
 	t.Cleanup(func() { _, _ = cmd.Wait(), log.Close() })
+	return log.Name()
+}
+
+// start runs another console, and returns the address that it announces and the path of its log.
+func start(t *testing.T, args ...string) (address, logPath string) {
+	t.Helper()
+	logPath = background(t, env.ChandlerCmd(append([]string{"console"}, args...)...))
 	testenv.Eventually(t, func() error {
-		said, _ := os.ReadFile(log.Name())
+		said, _ := os.ReadFile(logPath)
 		match := regexp.MustCompile(`Console: (\S+)\n`).FindSubmatch(said)
 		if match == nil {
 			return fmt.Errorf("the console has not started: %s", said)
@@ -66,7 +85,7 @@ func start(t *testing.T, args ...string) (address, logPath string) {
 		address = string(match[1])
 		return nil
 	})
-	return address, log.Name()
+	return address, logPath
 }
 
 // startShared runs a console as the chart does, under its own account.
