@@ -13,14 +13,12 @@ import (
 	"github.com/chandler-io/chandler/test/internal/metered"
 )
 
-// hideClaims takes away the controller's right to read claims, which keeps it from finishing its start.
-func hideClaims(t *testing.T) (restore func()) {
+// hideWorkloads takes away the controller's rights on Workloads, which keeps it from finishing its start.
+func hideWorkloads(t *testing.T) (restore func()) {
 	role := &rbacv1.ClusterRole{}
 	metered.Must(t, env.Client.Get(t.Context(), client.ObjectKey{Name: "chandler-controller-billing"}, role))
 	original := role.DeepCopy().Rules
-	for i, rule := range role.Rules {
-		role.Rules[i].Resources = slices.DeleteFunc(rule.Resources, func(name string) bool { return name == "persistentvolumeclaims" })
-	}
+	role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "workloads") })
 	metered.Must(t, env.Client.Update(t.Context(), role))
 	return func() {
 		role.Rules = original
@@ -34,7 +32,7 @@ func TestASlowFirstStartIsNoOutage(t *testing.T) {
 	env.Stop(t, "controller")
 	metered.Must(t, env.Client.Delete(t.Context(), metered.Ledger(t, env, exists)))
 	metered.Create(t, env, metered.Pod(ns, "db", "1"))
-	restore := hideClaims(t)
+	restore := hideWorkloads(t)
 	env.Start(t, "controller")
 	blindUntil := waitUntil(metered.Ledger(t, env, exists).CreationTimestamp.Add(3 * time.Second))
 	restore()
