@@ -1,9 +1,7 @@
-// Package catalog tests the built-in kinds: their objects in the sandbox, and their pods' scripts and
-// configuration on real servers.
+// Package catalog tests the built-in kinds: their objects on simulated nodes, and their servers on the real one.
 package catalog
 
 import (
-	"fmt"
 	"os"
 	"testing"
 
@@ -14,10 +12,13 @@ import (
 	"github.com/chandler-io/chandler/internal/testenv/apps"
 )
 
-var env *testenv.Env
+var (
+	env      *testenv.Env
+	realNode = testenv.SharedNode{StandIns: []string{"postgres", "redis"}}
+)
 
 func TestMain(m *testing.M) {
-	os.Exit(testenv.Main(m, &env, testenv.Options{Without: []string{"console"}}))
+	os.Exit(realNode.Close(testenv.Main(m, &env, testenv.Options{Without: []string{"console"}})))
 }
 
 // credentials returns the values of an application's exposed Secret.
@@ -32,14 +33,4 @@ func credentials(t *testing.T, app apps.App) map[string]string {
 		values[key] = string(value)
 	}
 	return values
-}
-
-// is turns a query into a check of its answer.
-func is(want string, query func() (string, error)) func() error {
-	return func() error {
-		if got, err := query(); err != nil || got != want {
-			return fmt.Errorf("got %q (%w), want %q", got, err, want)
-		}
-		return nil
-	}
 }

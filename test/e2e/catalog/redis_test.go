@@ -1,127 +1,114 @@
 package catalog
 
 import (
-	"fmt"
-	"os/exec"
-	"strings"
-	"syscall"
+	"slices"
 	"testing"
 
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/apps"
-	"github.com/chandler-io/chandler/internal/testenv/need"
+	"github.com/chandler-io/chandler/test/internal/tenant"
 )
 
-// redis is a Redis whose pods run on real servers.
-type redis struct {
-	*node
-	cli                string
-	secret             map[string]string
-	servers, sentinels []*pod
+const serverPort = "6379"
+
+var (
+	servers   = []string{"replica-0", "replica-1"}
+	sentinels = []string{"sentinel-0", "sentinel-1", "sentinel-2"}
+	everyPod  = slices.Concat(servers, sentinels)
+)
+
+type redis struct{ running }
+
+func (r redis) onServer(suffix string, command ...string) tenant.Query {
+	return tenant.Redis(r.t, r.client, r.host(suffix), serverPort, r.secret["password"], command...)
 }
 
-// startAll starts the servers before the sentinels, for which they have to wait.
-func (r *redis) startAll() {
-	r.servers = []*pod{r.start("replica-0"), r.start("replica-1")}
-	r.sentinels = []*pod{r.start("sentinel-0"), r.start("sentinel-1"), r.start("sentinel-2")}
-	for _, p := range append(r.servers, r.sentinels...) {
-		p.waitReady()
-	}
+func (r redis) onSentinel(host, command string) tenant.Query {
+	return tenant.Redis(r.t, r.client, host, r.secret["sentinel-port"], r.secret["password"], "sentinel", command, r.secret["master-name"])
 }
 
-func (r *redis) ask(address, port, password string, args ...string) func() (string, error) {
-	return func() (string, error) {
-		cmd := exec.CommandContext(r.t.Context(), r.cli, append([]string{"--raw", "-h", address, "-p", r.port(port)}, args...)...)
-		cmd.Env = []string{"REDISCLI_AUTH=" + password}
-		return output(cmd)
-	}
-}
-
-func (r *redis) onServer(i int, args ...string) func() (string, error) {
-	return r.ask(r.address(r.servers[i].spec.Name), "6379", r.secret["password"], args...)
-}
-
-func (r *redis) onSentinel(address string, command string) func() (string, error) {
-	return r.ask(address, r.secret["sentinel-port"], r.secret["password"], "sentinel", command, r.secret["master-name"])
-}
-
-// waitMaster waits until the sentinel in the Secret, and the others, name a server.
-func (r *redis) waitMaster(i int) {
+// waitMaster waits until the Service in the Secret, and each sentinel, give a server's DNS name.
+func (r redis) waitMaster(suffix string) {
 	r.t.Helper()
-	want := r.address(r.servers[i].spec.Name) + "\n" + r.port("6379")
-	testenv.Eventually(r.t, is(want, r.onSentinel(r.resolve(r.secret["sentinel-host"]), "get-master-addr-by-name")))
-	for _, sentinel := range r.sentinels {
-		testenv.Eventually(r.t, is(want, r.onSentinel(r.address(sentinel.spec.Name), "get-master-addr-by-name")))
+	want := r.host(suffix) + "\n" + serverPort
+	r.eventually(r.onSentinel(r.secret["sentinel-host"], "get-master-addr-by-name").Is(want))
+	for _, sentinel := range sentinels {
+		r.eventually(r.onSentinel(r.host(sentinel), "get-master-addr-by-name").Is(want))
 	}
 }
 
 // waitFailoverPossible waits until each sentinel has seen a replica in step with the master.
-func (r *redis) waitFailoverPossible() {
+func (r redis) waitFailoverPossible() {
 	r.t.Helper()
-	for _, sentinel := range r.sentinels {
-		testenv.Eventually(r.t, func() error {
-			if out, err := r.onSentinel(r.address(sentinel.spec.Name), "replicas")(); !strings.Contains(out, "master-link-status\nok") {
-				return fmt.Errorf("no replica is known: %s (%w)", out, err)
-			}
-			return nil
-		})
+	for _, sentinel := range sentinels {
+		r.eventually(r.onSentinel(r.host(sentinel), "replicas").Holds("master-link-status\nok"))
 	}
 }
 
 // startRedis runs a new Redis whose two servers hold the key a.
-func startRedis(t *testing.T) *redis {
-	server, cli := need.Program(t, "redis-server"), need.Program(t, "redis-cli")
-	app := apps.Order(t, env, "Redis", env.Namespace(t), "cache", "{}").WaitReady(t)
-	r := &redis{node: newNode(t, app, server, syscall.SIGKILL), cli: cli, secret: credentials(t, app)}
-	r.startAll()
-	r.waitMaster(0)
-	r.must(is("OK", r.onServer(0, "set", "a", "1"))())
-	testenv.Eventually(t, is("1", r.onServer(1, "get", "a")))
+func startRedis(t *testing.T) redis {
+	r := redis{run(t, "Redis", "{"+small+"}", tenant.RedisImage)}
+	r.waitMaster("replica-0")
+	r.must(r.onServer("replica-0", "set", "a", "1").Is("OK")())
+	r.eventually(r.onServer("replica-1", "get", "a").Is("1"))
+	r.waitFailoverPossible()
 	return r
 }
 
 func TestRedisFailsOver(t *testing.T) {
 	t.Parallel()
 	r := startRedis(t)
-	for port, p := range map[string]*pod{"6379": r.servers[0], "26379": r.sentinels[0]} {
-		if out, _ := r.ask(r.address(p.spec.Name), port, "wrong", "ping")(); !strings.Contains(out, "NOAUTH") {
-			t.Errorf("%s answers %q to a wrong password", p.spec.Name, out)
-		}
+	for port, suffix := range map[string]string{serverPort: "replica-0", r.secret["sentinel-port"]: "sentinel-0"} {
+		r.must(tenant.Redis(t, r.client, r.host(suffix), port, "wrong", "ping").Holds("NOAUTH")())
 	}
 
-	t.Log("the master is killed, the replica takes over, and the old master returns as a replica")
-	r.waitFailoverPossible()
-	r.servers[0].stop()
-	r.waitMaster(1)
-	r.must(is("OK", r.onServer(1, "set", "b", "2"))())
+	t.Log("the master is killed, and the replica takes over")
+	r.crash("replica-0")
+	r.waitMaster("replica-1")
+	r.must(r.onServer("replica-1", "set", "b", "2").Is("OK")())
 
-	t.Log("after everything restarts, the master is still the server with the newest data")
-	for _, p := range append(r.servers, r.sentinels...) {
-		p.stop()
-	}
-	r.startAll()
-	r.waitMaster(1)
-	testenv.Eventually(t, is("1\n2", r.onServer(0, "mget", "a", "b")))
+	t.Log("after everything restarts, the master is still the server with the newest data, and the old one is its replica")
+	r.crash("replica-1", "sentinel-0", "sentinel-1", "sentinel-2")
+	r.start(servers...)
+	r.pod("replica-0").WaitLog(t, "waiting for the sentinels")
+	r.start(sentinels...)
+	r.waitReady(everyPod...)
+	r.waitMaster("replica-1")
+	r.eventually(r.onServer("replica-0", "mget", "a", "b").Is("1\n2"))
 
 	t.Log("a master that returns at once with an empty volume does not empty its replica")
 	r.waitFailoverPossible()
-	r.servers[1].stop()
-	r.servers[1].loseVolume()
-	r.servers[1] = r.start("replica-1")
-	r.waitMaster(0)
-	testenv.Eventually(t, is("1\n2", r.onServer(1, "mget", "a", "b")))
+	_, err := r.pod("replica-1").Exec(t, "find", "/data", "-mindepth", "1", "-delete")
+	r.must(err)
+	r.pod("replica-1").Crash(t)
+	r.waitMaster("replica-0")
+	r.eventually(r.onServer("replica-1", "mget", "a", "b").Is("1\n2"))
 }
 
-// loseMaster stops every pod, and starts all but the replica again, the master with an empty volume.
-func (r *redis) loseMaster() {
-	r.waitFailoverPossible()
-	for _, p := range append(r.sentinels, r.servers...) {
-		p.stop()
+// Sentinel keeps what it knows in its configuration file, and writes that while names do not resolve too.
+func TestSentinelsRestartWhileNoServerHasAName(t *testing.T) {
+	t.Parallel()
+	r := startRedis(t)
+	r.crash(everyPod...)
+	for range 2 {
+		r.start(sentinels...)
+		r.waitReady(sentinels...)
+		r.crash(sentinels...)
 	}
-	r.servers[0].loseVolume()
-	r.sentinels = []*pod{r.start("sentinel-0"), r.start("sentinel-1"), r.start("sentinel-2")}
-	r.servers[0] = r.start("replica-0")
-	r.waitLog("replica-0", "this volume is empty")
+	r.start(everyPod...)
+	r.waitReady(everyPod...)
+	r.waitFailoverPossible()
+	for _, server := range servers {
+		r.eventually(r.onServer(server, "get", "a").Is("1"))
+	}
+}
+
+// loseMaster crashes every pod, and starts all but the replica again, the master with an empty volume.
+func (r redis) loseMaster() {
+	r.t.Helper()
+	r.crash(slices.Concat(sentinels, servers)...)
+	r.loseVolume("replica-0")
+	r.start(sentinels...)
+	r.start("replica-0")
+	r.pod("replica-0").WaitLog(r.t, "this volume is empty")
 }
 
 func TestEmptyRedisMasterWaitsForASilentReplica(t *testing.T) {
@@ -130,24 +117,23 @@ func TestEmptyRedisMasterWaitsForASilentReplica(t *testing.T) {
 		t.Parallel()
 		r := startRedis(t)
 		r.loseMaster()
-		r.servers[1] = r.start("replica-1")
-		r.waitMaster(1)
-		testenv.Eventually(t, is("1", r.onServer(0, "get", "a")))
+		r.start("replica-1")
+		r.waitMaster("replica-1")
+		r.eventually(r.onServer("replica-0", "get", "a").Is("1"))
 	})
 	t.Run("that returns empty", func(t *testing.T) {
 		t.Parallel()
 		r := startRedis(t)
 		r.loseMaster()
-		r.servers[1].loseVolume()
-		r.servers[1] = r.start("replica-1")
-		r.servers[0].waitReady()
+		r.loseVolume("replica-1")
+		r.start("replica-1")
+		r.waitReady("replica-0")
 	})
 	t.Run("until it is scaled away", func(t *testing.T) {
 		t.Parallel()
 		r := startRedis(t)
 		r.loseMaster()
-		r.app.Edit(t, "{replicas: 1}").WaitReady(t)
-		r.servers[0].mount()
-		r.servers[0].waitReady()
+		r.app.Edit(t, "{replicas: 1}")
+		r.waitReady("replica-0")
 	})
 }
