@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	_ "time/tzdata" // CEL rules may name a time zone, and the image has no database of them
 
 	"github.com/chandler-io/chandler/internal/cli"
 )
