@@ -42,9 +42,9 @@ func NewEngine(ctx context.Context, cfg *genericapiserver.RecommendedConfig, hos
 		return nil, err
 	}
 
-	routes := &routes{group: platform.APIGroup()}
+	routes, buildChain := &routes{group: platform.APIGroup()}, cfg.BuildHandlerChainFunc
 	cfg.BuildHandlerChainFunc = func(engine http.Handler, c *genericapiserver.Config) http.Handler {
-		return genericapiserver.DefaultBuildHandlerChain(routes.wrap(store.Splice(platform.APIGroup(), engine)), c)
+		return buildChain(routes.wrap(store.Splice(platform.APIGroup(), engine)), c)
 	}
 	cfg.MergedResourceConfig = serverstorage.NewResourceConfig() // no CRD endpoints
 	cfg.AdmissionControl = admission.NewChainHandler(storageAdmission{kinds}, cfg.AdmissionControl)

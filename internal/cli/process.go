@@ -26,7 +26,7 @@ type process struct {
 
 func processFlags(cmd *cobra.Command) *process {
 	p, flags := &process{log: loggingFlags(cmd)}, cmd.Flags()
-	flags.StringVar(&p.kubeconfig, "kubeconfig", "", "kubeconfig file; the default is $KUBECONFIG, then the pod's own account")
+	flags.StringVar(&p.kubeconfig, "kubeconfig", "", "kubeconfig file; the default is the files in $KUBECONFIG, or ~/.kube/config, then the pod's own account")
 	flags.StringVar(&p.namespace, "namespace", "chandler-system", "Chandler's own namespace")
 	groupFlag(cmd, &p.group)
 	flags.StringVar(&p.account, "default-service-account", cozyv1.InstallerServiceAccount,
@@ -47,14 +47,18 @@ func (p *process) start(ctx context.Context) (*rest.Config, definition.Platform,
 		return nil, platform, err
 	}
 	go heap.Pace(ctx)
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = p.kubeconfig
-	cfg, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	cfg, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(p.loadingRules(), nil).ClientConfig()
 	if err != nil {
 		return nil, platform, err
 	}
 	cfg.QPS = -1 // the host's priority and fairness does the limiting
 	return cfg, platform, nil
+}
+
+func (p *process) loadingRules() *clientcmd.ClientConfigLoadingRules {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = p.kubeconfig
+	return rules
 }
 
 func (p *process) platform() (definition.Platform, error) {

@@ -1,11 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"net"
-	"os"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apiserver/pkg/server/options"
 
 	"github.com/chandler-io/chandler/internal/server"
 )
@@ -13,7 +12,7 @@ import (
 func init() { commands = append(commands, newServerCommand) }
 
 func newServerCommand() *cobra.Command {
-	var opts server.Options
+	opts := server.Options{Audit: options.NewAuditOptions()}
 	cmd := &cobra.Command{
 		Use:   "server",
 		Short: "Run the API server of application kinds and usage reports",
@@ -26,13 +25,21 @@ func newServerCommand() *cobra.Command {
 	flags.IntVar(&opts.Port, "secure-port", 8443, "port to listen on")
 	flags.DurationVar(&opts.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving, though not ready, once told to stop")
 	flags.BoolVar(&opts.Profiling, "profiling", false, "serve /debug/pprof to callers whom RBAC allows")
+	flags.StringVar(&opts.TLS.MinVersion, "tls-min-version", "VersionTLS12", "oldest version of TLS to accept, such as VersionTLS13")
+	flags.StringSliceVar(&opts.TLS.CipherSuites, "tls-cipher-suites", nil, "cipher suites to accept below TLS 1.3, by their IANA names; the default is Go's")
+	opts.Audit.AddFlags(flags)
+	flags.StringSliceVar((*[]string)(&opts.SkippedWebhooks), "skip-admission-webhook", nil,
+		"CONFIGURATION/WEBHOOK of an admission webhook not to call, such as one that only kube-apiserver can reach; may be repeated")
 	serverBillingFlags(cmd, &opts.Billing)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := opts.Validate(); err != nil {
+			return err
+		}
 		cfg, platform, err := shared.start(cmd.Context())
 		if err != nil {
 			return err
 		}
-		opts.Kubeconfig, opts.Namespace, opts.Platform = cmp.Or(shared.kubeconfig, os.Getenv("KUBECONFIG")), shared.namespace, platform
+		opts.Kubeconfigs, opts.Namespace, opts.Platform = shared.loadingRules().GetLoadingPrecedence(), shared.namespace, platform
 		return server.Run(cmd.Context(), cfg, opts)
 	}
 	return cmd

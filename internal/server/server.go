@@ -23,8 +23,8 @@ import (
 
 // Options configures the server process.
 type Options struct {
-	// Kubeconfig is the file that the connection to the host came from, if any.
-	Kubeconfig string
+	// Kubeconfigs are the files in which the connection to the host was looked for. They need not exist.
+	Kubeconfigs []string
 	// Namespace is Chandler's own.
 	Namespace string
 	Platform  definition.Platform
@@ -33,8 +33,18 @@ type Options struct {
 	Port          int
 	ShutdownDelay time.Duration
 	Profiling     bool
+	TLS           TLSOptions
+	// Audit may be nil, for no audit events.
+	Audit *options.AuditOptions
+
+	SkippedWebhooks SkippedWebhooks
 
 	Billing BillingOptions
+}
+
+// Validate returns what is wrong with the options, naming their flags. It contacts no cluster.
+func (o Options) Validate() error {
+	return errors.Join(o.TLS.validate(), validateAudit(o.Audit), o.SkippedWebhooks.validate())
 }
 
 // Run serves until ctx ends and the requests under way have finished.
@@ -66,12 +76,18 @@ func Run(ctx context.Context, host *rest.Config, opts Options) error {
 
 // newConfig delegates authentication and authorization to the host, and runs its admission policies.
 func newConfig(host *rest.Config, opts Options, certificate *servingCertificate) (*genericapiserver.RecommendedConfig, error) {
+	kubeconfig, cleanUp, err := oneKubeconfig(opts.Kubeconfigs)
+	if err != nil {
+		return nil, err
+	}
+	defer cleanUp()
 	o := options.NewRecommendedOptions("", nil)
-	o.Etcd, o.CoreAPI = nil, nil
+	o.Etcd, o.CoreAPI, o.Audit = nil, nil, opts.Audit
 	o.SecureServing.BindAddress, o.SecureServing.BindPort = opts.BindAddress, opts.Port
 	o.SecureServing.ServerCert.GeneratedCert = certificate
-	o.Authentication.RemoteKubeConfigFile = opts.Kubeconfig
-	o.Authorization.RemoteKubeConfigFile = opts.Kubeconfig
+	o.SecureServing.MinTLSVersion, o.SecureServing.CipherSuites = opts.TLS.MinVersion, opts.TLS.CipherSuites
+	o.Authentication.RemoteKubeConfigFile = kubeconfig
+	o.Authorization.RemoteKubeConfigFile = kubeconfig
 	o.Authorization.WithAlwaysAllowPaths("/convert/*")
 	// The host has just authorized each request that it passes on, so an old refusal here would be wrong.
 	o.Authorization.DenyCacheTTL = 0
@@ -87,6 +103,9 @@ func newConfig(host *rest.Config, opts Options, certificate *servingCertificate)
 	}
 	cfg.ClientConfig, cfg.SharedInformerFactory = host, informers.NewSharedInformerFactory(core, 0)
 	if err := configureAdmission(o, core.Discovery()); err != nil {
+		return nil, err
+	}
+	if err := opts.SkippedWebhooks.applyTo(cfg); err != nil {
 		return nil, err
 	}
 	run := options.NewServerRunOptions()

@@ -15,6 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	auditapi "k8s.io/apiserver/pkg/apis/audit"
+	"k8s.io/apiserver/pkg/audit"
 	"k8s.io/apiserver/pkg/endpoints/handlers/negotiation"
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -37,7 +39,7 @@ func Splice(group string, engine http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		info, ok := request.RequestInfoFrom(req.Context())
 		var s *splicer
-		if ok && info.Verb == "list" && info.APIGroup == group {
+		if ok && info.Verb == "list" && info.APIGroup == group && !auditsResponse(req.Context()) {
 			s = newSplicer(w, req)
 		}
 		if s == nil {
@@ -47,6 +49,12 @@ func Splice(group string, engine http.Handler) http.Handler {
 		engine.ServeHTTP(s, req.WithContext(context.WithValue(req.Context(), splicerKey{}, s)))
 		s.finish(req)
 	})
+}
+
+// auditsResponse reports whether the engine's answer goes into an audit event, and so must have its items.
+func auditsResponse(ctx context.Context) bool {
+	event := audit.AuditContextFrom(ctx)
+	return event != nil && event.GetEventLevel().GreaterOrEqual(auditapi.LevelRequestResponse)
 }
 
 type splicerKey struct{}
