@@ -59,12 +59,24 @@ func Follow(hr *helmv2.HelmRelease, settings *definition.Settings) (State, *helm
 		}
 		setValues(next, a.applyFixed(tree, settings))
 	}
-	if equality.Semantic.DeepEqual(hr.Spec, next.Spec) && maps.Equal(hr.Labels, next.Labels) && equality.Semantic.DeepEqual(wasFixed, a.Fixed) {
+	if sameSpecAndLabels(hr, next) && equality.Semantic.DeepEqual(wasFixed, a.Fixed) {
 		return state, nil, nil
 	}
 	a.write(next, settings.Definition)
 	setAnnotation(next, VersionAnnotation, settings.StorageVersion)
 	return state, next, nil
+}
+
+// Differs reports whether next, which came from Follow, is still worth writing after fields were pruned from it.
+func Differs(hr, next *helmv2.HelmRelease) bool {
+	// Follow has read the one record and written the other.
+	before, _ := readApplied(hr)
+	after, _ := readApplied(next)
+	return !sameSpecAndLabels(hr, next) || !equality.Semantic.DeepEqual(before.Fixed, after.Fixed)
+}
+
+func sameSpecAndLabels(a, b *helmv2.HelmRelease) bool {
+	return equality.Semantic.DeepEqual(a.Spec, b.Spec) && maps.Equal(a.Labels, b.Labels)
 }
 
 // setValues stores tree, unless the release holds the same values already in another spelling.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -26,6 +27,8 @@ type progress struct {
 	// failure is the first by name, so that the message does not change from pass to pass.
 	failure  string
 	versions []string
+	// unsupported holds the fields that the definition sets and the cluster's Flux lacks.
+	unsupported []string
 }
 
 func (p *progress) add(hr *helmv2.HelmRelease, version string, v verdict) {
@@ -35,7 +38,7 @@ func (p *progress) add(hr *helmv2.HelmRelease, version string, v verdict) {
 		p.Held++
 	case v.state == release.Pinned:
 		p.Pinned++
-	case !v.outdated:
+	case !v.outdated && !v.pruned:
 		p.Updated++
 	}
 	if v.outdated {
@@ -65,9 +68,15 @@ func (p *progress) condition(def *cozyv1.ApplicationDefinition) metav1.Condition
 		c.Reason, c.Message = "ChartSwitchNotAcknowledged", fmt.Sprintf(
 			"%d release(s) are on another chart, and moving them can delete their data. To move them, annotate this definition with %s=%s",
 			p.Held, cozyv1.SwitchChartAnnotation, release.ChartID(def))
+	case len(p.unsupported) > 0:
+		c.Reason, c.Message = "FluxTooOld", "Releases go without some settings."
 	default:
 		c.Status, c.Reason = metav1.ConditionTrue, "Complete"
 		c.Message = fmt.Sprintf("%d release(s) follow the definition, and %d are pinned.", p.Updated, p.Pinned)
+	}
+	if len(p.unsupported) > 0 {
+		c.Message = fmt.Sprintf("The cluster's HelmRelease CRD lacks %s: upgrade Flux with its CRDs, or take that out of the definition. %s",
+			strings.Join(p.unsupported, ", "), c.Message)
 	}
 	return c
 }

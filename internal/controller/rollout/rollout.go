@@ -10,6 +10,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"golang.org/x/time/rate"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
@@ -41,10 +43,12 @@ func Setup(mgr ctrl.Manager, platform definition.Platform, perSecond float64) er
 		client: mgr.GetClient(), apps: apps, platform: platform,
 		limiter: rate.NewLimiter(rate.Limit(perSecond), max(1, int(perSecond))),
 		memos:   map[string]*memo{},
+		flux:    fluxSchema{cached: mgr.GetClient(), live: mgr.GetAPIReader()},
 	}
 	err = ctrl.NewControllerManagedBy(mgr).Named("rollout").WithOptions(single.Backoff()).
 		For(&cozyv1.ApplicationDefinition{}).
 		Watches(&helmv2.HelmRelease{}, r.releaseEvents()).
+		WatchesMetadata(&apiextensionsv1.CustomResourceDefinition{}, handler.EnqueueRequestsFromMapFunc(r.definitionsFor)).
 		Complete(r)
 	if err != nil {
 		return err
@@ -58,6 +62,7 @@ type reconciler struct {
 	platform definition.Platform
 	limiter  *rate.Limiter
 	memos    map[string]*memo
+	flux     fluxSchema
 }
 
 // memo spares a pass the work on releases that have not changed since the last one.
@@ -69,7 +74,8 @@ type memo struct {
 type verdict struct {
 	resourceVersion string
 	state           release.State
-	outdated        bool
+	// outdated is set if the release needs a write, and pruned if no write can give it all its settings.
+	outdated, pruned bool
 	// failure is why the last attempt failed, and retry when to make the next.
 	failure error
 	retry   time.Time
@@ -82,13 +88,20 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	settings, _ := definition.Resolve(def.Served(), r.platform)
+	if err := r.flux.refresh(ctx); err != nil {
+		return ctrl.Result{}, fmt.Errorf("reading CRD %s: %w", release.CRDName, err)
+	}
+	unsupported, err := r.flux.Unsupported(settings)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
 	var releases helmv2.HelmReleaseList
-	err := r.client.List(ctx, &releases, client.MatchingLabels{appsv1.KindLabel: def.Spec.Application.Kind}, client.UnsafeDisableDeepCopy)
+	err = r.client.List(ctx, &releases, client.MatchingLabels{appsv1.KindLabel: def.Spec.Application.Kind}, client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
 	last, next := r.memos[def.Name], &memo{
-		settings: fmt.Sprint(def.UID, def.Status.Accepted.Generation, def.Status.Accepted.Annotations, settings.UnrecordedVersion),
+		settings: fmt.Sprint(def.UID, def.Status.Accepted.Generation, def.Status.Accepted.Annotations, settings.UnrecordedVersion, r.flux.revision),
 		verdicts: make(map[types.UID]verdict, len(releases.Items)),
 	}
 	if last == nil || last.settings != next.settings {
@@ -96,7 +109,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	r.memos[def.Name] = next
 
-	tally := progress{paused: def.Annotations[cozyv1.RolloutAnnotation] == cozyv1.RolloutPaused}
+	tally := progress{paused: def.Annotations[cozyv1.RolloutAnnotation] == cozyv1.RolloutPaused, unsupported: unsupported}
 	for i := range releases.Items {
 		hr := &releases.Items[i]
 		if !release.Belongs(hr, def, r.platform.APIGroup()) || hr.DeletionTimestamp != nil {
@@ -104,16 +117,10 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		}
 		v := last.verdicts[hr.UID]
 		if v.resourceVersion != hr.ResourceVersion {
-			state, changed, err := release.Follow(hr, settings)
-			v = verdict{resourceVersion: hr.ResourceVersion, state: state, outdated: changed != nil || err != nil || state == release.Unconverted}
+			v = r.judge(hr, settings)
 		}
 		if v.outdated && !tally.paused && time.Now().After(v.retry) && r.limiter.Allow() {
-			v.failure, v.retry = r.update(ctx, hr, settings), time.Now().Add(time.Second)
-			if apierrors.IsConflict(v.failure) || apierrors.IsNotFound(v.failure) {
-				v.failure = nil
-			} else if v.failure != nil {
-				v.retry = time.Now().Add(retryAfter)
-			}
+			v = r.attempt(ctx, hr, settings, v)
 		}
 		next.verdicts[hr.UID] = v
 		tally.add(hr, release.StoredVersion(hr, settings), v)
@@ -121,19 +128,47 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	return r.report(ctx, def, tally)
 }
 
-func (r *reconciler) update(ctx context.Context, hr *helmv2.HelmRelease, settings *definition.Settings) error {
-	state, next, err := release.Follow(hr, settings)
+func (r *reconciler) judge(hr *helmv2.HelmRelease, settings *definition.Settings) verdict {
+	p, err := planFor(hr, settings, r.flux.Schema)
+	outdated := p.next != nil || err != nil || p.state == release.Unconverted
+	return verdict{resourceVersion: hr.ResourceVersion, state: p.state, outdated: outdated, pruned: p.pruned}
+}
+
+// attempt updates an outdated release, and returns the verdict that holds until the cache shows a newer one.
+func (r *reconciler) attempt(ctx context.Context, hr *helmv2.HelmRelease, settings *definition.Settings, v verdict) verdict {
+	written, err := r.update(ctx, hr, settings)
+	switch {
+	case err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
+		v.failure, v.retry = err, time.Now().Add(retryAfter)
+	case written != nil && written.ResourceVersion == hr.ResourceVersion:
+		// The release had it all already. For a moment after a CRD gains a field, open watches still prune
+		// it, and no later event need come to correct the cached copy.
+		return r.judge(written, settings)
+	default:
+		v.failure, v.retry = nil, time.Now().Add(time.Second)
+	}
+	return v
+}
+
+// update returns the release as the cluster stored it, or nil if it did not patch the release.
+func (r *reconciler) update(ctx context.Context, hr *helmv2.HelmRelease, settings *definition.Settings) (*helmv2.HelmRelease, error) {
+	p, err := planFor(hr, settings, r.flux.Schema)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if state == release.Unconverted {
-		return r.convert(ctx, hr, settings)
+	if p.state == release.Unconverted {
+		return nil, r.convert(ctx, hr, settings)
 	}
-	patch, err := release.Patch(hr, next)
+	patch, err := release.Patch(hr, p.next)
 	if err != nil || patch == nil {
-		return err
+		return nil, err
 	}
-	return r.client.Patch(ctx, next, client.RawPatch(types.JSONPatchType, patch))
+	// The answer goes into an empty object, where a field that the cluster dropped stays absent.
+	written := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: hr.Namespace, Name: hr.Name}}
+	if err := r.client.Patch(ctx, written, client.RawPatch(types.JSONPatchType, patch)); err != nil {
+		return nil, err
+	}
+	return written, checkKept(written, settings, r.flux.Schema)
 }
 
 // convert has the server move a release to the storage version, by a write that changes nothing else.
