@@ -127,6 +127,7 @@ func (c Cluster) definitions(ctx context.Context) (found Findings, _ error) {
 	for _, def := range list.Items {
 		accepted := meta.FindStatusCondition(def.Status.Conditions, cozyv1.ConditionAccepted)
 		established := cmp.Or(meta.FindStatusCondition(def.Status.Conditions, cozyv1.ConditionEstablished), &metav1.Condition{})
+		rolledOut := cmp.Or(meta.FindStatusCondition(def.Status.Conditions, cozyv1.ConditionRolledOut), &metav1.Condition{})
 		switch {
 		case accepted == nil || accepted.ObservedGeneration != def.Generation:
 			found.add(Problem, "try again in a moment, then "+c.logsOf("controller"), "the controller has not looked at definition %s", def.Name)
@@ -138,6 +139,8 @@ func (c Cluster) definitions(ctx context.Context) (found Findings, _ error) {
 		case def.Status.Rollout != nil && def.Status.Rollout.Held > 0:
 			found.add(Warning, "see kubectl describe applicationdefinition "+def.Name,
 				"definition %s has %d release(s) held on another chart", def.Name, def.Status.Rollout.Held)
+		case rolledOut.Reason == "FluxTooOld" || rolledOut.Reason == "Failed":
+			found.add(Warning, "", "definition %s is not rolled out: %s", def.Name, rolledOut.Message)
 		}
 	}
 	return found.or("%d definition(s) are served", len(list.Items)), nil

@@ -113,6 +113,7 @@ func (c Cluster) Examine(ctx context.Context) Findings {
 	return append(all, run(ctx,
 		probe{"Chandler's pods", c.deployments},
 		probe{"APIServices", c.apiServices},
+		probe{"admission webhooks", c.webhooks},
 		probe{"the catalog", c.catalog},
 		probe{"definitions", c.definitions},
 		probe{"releases", c.releases},

@@ -6,9 +6,12 @@ import (
 	"testing"
 	"time"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 )
@@ -46,12 +49,42 @@ func TestFluxControllerSettings(t *testing.T) {
 		{"helm-controller", "--no-cross-namespace-refs", 1, Problem},
 		{"helm-controller", "--no-cross-namespace-refs=False", 1, OK},
 		{"helm-controller", "--watch-all-namespaces=false", 1, Problem},
-		{"helm-controller", "--default-service-account=default", 1, Warning},
+		{"helm-controller", "--default-service-account=default", 1, Problem},
+		{"helm-controller", "--default-service-account", 1, Problem},
 		{"helm-controller", "--default-service-account=", 1, OK},
 	} {
 		deployment := &appsv1.Deployment{Status: appsv1.DeploymentStatus{AvailableReplicas: c.available}}
 		deployment.Spec.Template.Spec.Containers = []corev1.Container{{Image: c.image, Args: []string{c.arg}}}
-		wantLevels(t, c, judgeFluxController("helm-controller", deployment), c.want)
+		wantLevels(t, c, judgeFluxController("helm-controller", deployment, true), c.want)
+	}
+}
+
+func TestLoopbackURLs(t *testing.T) {
+	for address, want := range map[string]bool{
+		"https://localhost:5443/a": true, "https://LOCALHOST./": true, "https://hooks.localhost": true, "https://127.8.0.1": true,
+		"https://[::1]:9443": true, "https://[::ffff:127.0.0.1]": true, "https://0.0.0.0:1": true,
+		"https://localhost.example.com": false, "https://192.0.2.1/localhost": false, "": false,
+	} {
+		hook := &admissionregistrationv1.ValidatingWebhook{ClientConfig: admissionregistrationv1.WebhookClientConfig{URL: &address}}
+		if got := loopbackURL(webhook.NewValidatingWebhookAccessor("", "", hook)); (got != nil) != want {
+			t.Errorf("%q: got %v", address, got)
+		}
+	}
+}
+
+func TestOtherFailuresOfAReleaseAreNotBlamedOnAKnownSetting(t *testing.T) {
+	for _, c := range []struct{ account, reason, message, want string }{
+		{"", "AccessDenied", "a rule of some later Flux", "denies access to the source of"},
+		{"chandler-installer", "InstallFailed", `User "system:serviceaccount:ns:chandler-installer" cannot`, ""},
+		{"", "InstallFailed", `User "system:serviceaccount:flux-system:helm-controller" cannot`, ""},
+		{"", "InstallFailed", `User "system:serviceaccount:ns:helm-controller" cannot`, ""},
+		{"", "InstallFailed", "a chart that speaks of cross-namespace references", ""},
+	} {
+		hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "ns"}, Spec: helmv2.HelmReleaseSpec{ServiceAccountName: c.account}}
+		hr.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: metav1.ConditionFalse, Reason: c.reason, Message: c.message}}
+		if got, _ := refusalOf(hr); got.cause != c.want {
+			t.Errorf("%+v: got %+v", c, got)
+		}
 	}
 }
 

@@ -1,11 +1,11 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	appsv1 "k8s.io/api/apps/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,7 +14,8 @@ import (
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	applicationv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/release"
 )
 
 // The range of Kubernetes versions whose two ends the tests run on.
@@ -30,6 +31,7 @@ const (
 	installFlux = "install Flux 2.7 or later: flux install --components=source-controller,helm-controller"
 	upgradeFlux = "upgrade Flux to 2.7 or later, with its CRDs"
 	allowRefs   = "remove --no-cross-namespace-refs from helm-controller: releases in tenants' namespaces use sources in the platform's"
+	dropAccount = "remove --default-service-account from helm-controller; other kinds' charts still install as chandler-installer"
 )
 
 func (c Cluster) kubernetes(context.Context) (Findings, error) {
@@ -64,7 +66,7 @@ func (c Cluster) fluxAPIs(ctx context.Context) (found Findings, _ error) {
 		// field is a path that only a recent enough schema has.
 		field []string
 	}{
-		{"helmreleases.helm.toolkit.fluxcd.io", "v2", []string{"spec", "install", "strategy"}},
+		{release.CRDName, "v2", []string{"spec", "install", "strategy"}},
 		{"helmrepositories.source.toolkit.fluxcd.io", "v1", nil},
 		{"helmcharts.source.toolkit.fluxcd.io", "v1", nil},
 	} {
@@ -101,13 +103,17 @@ func (c Cluster) fluxControllers(ctx context.Context) (found Findings, _ error) 
 	if err != nil {
 		return nil, err
 	}
+	needsFluxAccount, err := c.needsFluxAccount(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range []string{"source-controller", "helm-controller"} {
 		var deployments appsv1.DeploymentList
 		if err := c.Client.List(ctx, &deployments, client.MatchingLabels{componentLabel: name}); err != nil {
 			return found, err
 		}
 		for _, deployment := range deployments.Items {
-			found = append(found, judgeFluxController(name, &deployment)...)
+			found = append(found, judgeFluxController(name, &deployment, needsFluxAccount)...)
 		}
 		if len(deployments.Items) == 0 && !external {
 			found.add(Warning, "unless it runs elsewhere, "+installFlux, "Flux's %s has no Deployment labelled %s=%s", name, componentLabel, name)
@@ -116,7 +122,20 @@ func (c Cluster) fluxControllers(ctx context.Context) (found Findings, _ error) 
 	return found, nil
 }
 
-func judgeFluxController(name string, deployment *appsv1.Deployment) (found Findings) {
+// needsFluxAccount reports whether a kind installs as Flux itself. With no definitions yet, the catalog's
+// Tenant is taken to be on its way.
+func (c Cluster) needsFluxAccount(ctx context.Context) (bool, error) {
+	var list cozyv1.ApplicationDefinitionList
+	if err := c.Client.List(ctx, &list); err != nil && !meta.IsNoMatchError(err) && !apierrors.IsNotFound(err) {
+		return false, err
+	}
+	return len(list.Items) == 0 || slices.ContainsFunc(list.Items, func(def cozyv1.ApplicationDefinition) bool {
+		account := cmp.Or(def.Served(), &def).Spec.Release.ServiceAccountName
+		return account != nil && *account == ""
+	}), nil
+}
+
+func judgeFluxController(name string, deployment *appsv1.Deployment, needsFluxAccount bool) (found Findings) {
 	where := client.ObjectKeyFromObject(deployment)
 	if deployment.Status.AvailableReplicas == 0 {
 		found.add(Problem, describe(deployment), "Flux's %s has no available pod", where)
@@ -127,42 +146,21 @@ func judgeFluxController(name string, deployment *appsv1.Deployment) (found Find
 		if have, err := version.ParseGeneric(tag); err == nil && repository == "helm-controller" && have.LessThan(version.MustParseGeneric(oldestHelmController)) {
 			found.add(Problem, upgradeFlux, "Flux is too old: %s is %s, and %s is needed", where, tag, oldestHelmController)
 		}
-		for _, arg := range container.Args {
+		for _, arg := range slices.Concat(container.Command, container.Args) {
 			flag, value, _ := strings.Cut(arg, "=")
 			off := slices.Contains([]string{"false", "f", "0"}, strings.ToLower(value))
+			defaultAccount := flag == "--default-service-account" && arg != flag+"=" && name == "helm-controller"
 			switch {
 			case flag == "--no-cross-namespace-refs" && !off && name == "helm-controller":
 				found.add(Problem, allowRefs, "Flux's %s forbids cross-namespace references", where)
 			case flag == "--watch-all-namespaces" && off:
 				found.add(Problem, "remove --watch-all-namespaces=false", "Flux's %s sees its own namespace only", where)
-			case flag == "--default-service-account" && arg != flag+"=" && name == "helm-controller":
-				found.add(Warning, "give kinds such as Tenant a release.serviceAccountName with the rights that they need",
-					"Flux's %s has --default-service-account, so no release can install as Flux itself", where)
+			case defaultAccount && needsFluxAccount:
+				found.add(Problem, dropAccount, "Flux's %s has --default-service-account, which breaks Tenant and every other kind that installs as Flux itself", where)
+			case defaultAccount:
+				found.add(Warning, "", "Flux's %s has --default-service-account, so a kind that installs as Flux itself, such as Tenant, would not work", where)
 			}
 		}
 	}
 	return found.or("Flux's %s is available", where)
-}
-
-// releases looks for Flux's own word that it refuses a reference, which holds however Flux is run.
-func (c Cluster) releases(ctx context.Context) (found Findings, _ error) {
-	var denied []client.ObjectKey
-	for next := ""; ; {
-		var page helmv2.HelmReleaseList
-		if err := c.Client.List(ctx, &page, client.HasLabels{applicationv1.KindLabel}, client.Limit(500), client.Continue(next)); err != nil {
-			return nil, err
-		}
-		for _, hr := range page.Items {
-			if ready := meta.FindStatusCondition(hr.Status.Conditions, "Ready"); ready != nil && ready.Reason == "AccessDenied" {
-				denied = append(denied, client.ObjectKeyFromObject(&hr))
-			}
-		}
-		if next = page.Continue; next == "" {
-			break
-		}
-	}
-	if len(denied) > 0 {
-		found.add(Problem, allowRefs, "Flux refuses the cross-namespace references of %d release(s), such as %s", len(denied), denied[0])
-	}
-	return found, nil
 }
