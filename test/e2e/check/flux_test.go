@@ -88,5 +88,5 @@ func TestADefaultAccountIsAProblemWhileAKindInstallsAsFlux(t *testing.T) {
 	}
 	t.Cleanup(func() { setAccount("") })
 	setAccount("own")
-	awaitCheck(t, 1, "warning  Flux's "+ns+flagged) // the problem that remains is the Deployment's want of a node
+	awaitCheck(t, 1, "warning  Flux's "+ns+flagged) // the exit code stays 1 because no node runs the Deployment's pod
 }
