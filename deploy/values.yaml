@@ -37,6 +37,8 @@ server:
   hostNetwork: false
   # With hostNetwork, the addresses from which the dedicated stores take connections. Empty means any.
   nodeCIDRs: []
+  # The content of an audit Policy, such as {rules: [...]}. Its events go to standard output.
+  auditPolicy: {}
 
 controller:
   replicas: 2

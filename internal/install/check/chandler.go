@@ -96,7 +96,7 @@ func (c Cluster) apiServices(ctx context.Context) (found Findings, _ error) {
 	for _, service := range services {
 		available := cmp.Or(helper.GetAPIServiceConditionByType(&service, apiregistrationv1.Available), &apiregistrationv1.APIServiceCondition{})
 		if available.Status != apiregistrationv1.ConditionTrue {
-			found.add(Problem, c.logsOf("server")+", and let kube-apiserver reach port 8443 of its pods; until then no namespace can be deleted",
+			found.add(Problem, c.logsOf("server")+", and let kube-apiserver reach its pods at server.port, if need be with server.hostNetwork=true; until then no namespace can be deleted",
 				"APIService %s is unavailable: %s", service.Name, available.Message)
 		}
 	}
