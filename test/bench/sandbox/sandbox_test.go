@@ -1,4 +1,4 @@
-// Package sandbox measures the sandbox's two promises of time.
+// Package sandbox measures the sandbox's promises of time.
 package sandbox
 
 import (
@@ -7,27 +7,31 @@ import (
 	"time"
 
 	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/tenant"
 )
+
+func timed(b *testing.B, unit string, f func()) {
+	start := time.Now()
+	f()
+	b.ReportMetric(time.Since(start).Seconds(), unit)
+}
+
+func stop(b *testing.B, env *testenv.Env) {
+	if err := env.Signal(syscall.SIGINT); err != nil {
+		b.Fatal(err)
+	}
+}
 
 // BenchmarkSandbox reports how long a sandbox whose programs are built takes to be ready, in a new
 // directory and in a used one; how long it takes to stop; and the slowest restart of a component.
 func BenchmarkSandbox(b *testing.B) {
-	timed := func(unit string, f func()) {
-		start := time.Now()
-		f()
-		b.ReportMetric(time.Since(start).Seconds(), unit)
-	}
 	for b.Loop() {
 		options := testenv.Options{Dir: b.TempDir()}
 		env := testenv.Start(b, testenv.Options{}) // builds whatever is missing
 		_ = env.Signal(syscall.SIGKILL)
-		timed("s/first-start", func() { env = testenv.Start(b, options) })
-		timed("s/stop", func() {
-			if err := env.Signal(syscall.SIGINT); err != nil {
-				b.Fatal(err)
-			}
-		})
-		timed("s/later-start", func() { env = testenv.Start(b, options) })
+		timed(b, "s/first-start", func() { env = testenv.Start(b, options) })
+		timed(b, "s/stop", func() { stop(b, env) })
+		timed(b, "s/later-start", func() { env = testenv.Start(b, options) })
 		var slowest time.Duration
 		for _, name := range []string{"flux", "flux", "server", "controller", "kube-apiserver"} {
 			start := time.Now()
@@ -35,5 +39,30 @@ func BenchmarkSandbox(b *testing.B) {
 			slowest = max(slowest, time.Since(start))
 		}
 		b.ReportMetric(slowest.Seconds(), "s/restart")
+	}
+}
+
+// BenchmarkContainers reports the same for a real node with every stand-in, whose later start finds the example Postgres
+// on it. It adds the time from that order to Ready, and from the later start's "ready" to a row from the replica.
+func BenchmarkContainers(b *testing.B) {
+	images := testenv.StandIns(b, "debian", "postgres", "redis", "victoria-metrics")
+	for b.Loop() {
+		env := testenv.Start(b, testenv.Options{Images: images[:1]}) // builds whatever is missing
+		_ = env.Signal(syscall.SIGKILL)
+		options := testenv.Options{Dir: b.TempDir(), Images: images}
+		b.Cleanup(func() { testenv.Command(env.Binary, "sandbox", "remove", "--dir", options.Dir).OK(b) })
+		timed(b, "s/first-start", func() { env = testenv.Start(b, options) })
+		admin := tenant.New(b, env, "acme")
+		timed(b, "s/postgres", func() {
+			admin.Kubectl("apply", "-f", "examples/postgres.yaml").OK(b)
+			admin.Kubectl("wait", "--for=condition=Ready", "--timeout=4m", "postgres/db").OK(b)
+		})
+		replica := tenant.AppLogin(admin.Credentials(b, "postgres-db"), "read-host")
+		timed(b, "s/stop", func() { stop(b, env) })
+		timed(b, "s/later-start", func() { env = testenv.Start(b, options) })
+		timed(b, "s/postgres-again", func() {
+			primary := testenv.Pod{Env: env, Namespace: admin.Namespace, Name: "postgres-db-primary-0"}
+			testenv.Eventually(b, tenant.SQL(b, primary, replica, "SELECT 1").Is("1"))
+		})
 	}
 }
