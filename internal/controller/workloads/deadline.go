@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -35,11 +36,12 @@ func earliest(a, b int64) int64 {
 // overdue tells whether a source's deadline had come by some time.
 func (s *source) overdue(at int64) bool { return s != nil && s.deadline != 0 && s.deadline <= at }
 
-// keepDeadline takes a deadline that the same object had before. Deleting a pod again moves a deadline
-// that has passed up to the present, which must not bring the pod back to life.
+// keepDeadline takes a deadline that the same object had before, since only the first one counts. Deleting a
+// pod again moves a deadline that has passed up to the present, which must not bring the pod back to life.
+// It can also shorten one, but a kubelet that is already stopping the containers lets them run until the first.
 func (s *source) keepDeadline(before int64) {
 	if s.deadline != 0 {
-		s.deadline = earliest(s.deadline, before)
+		s.deadline = cmp.Or(before, s.deadline)
 	}
 }
 

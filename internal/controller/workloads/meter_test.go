@@ -196,7 +196,17 @@ func TestBills(t *testing.T) {
 			s.see(hour, scheduled(0, deleted(hour+1, 1)))
 			s.clock = 2 * hour
 		}},
-		{"its grace period is shortened", "15", func(s *story) { strand(s); s.see(11, scheduled(0, deleted(15, 5))); s.clock = hour; s.Seal(s.now()) }},
+		{"its grace period is shortened, and it runs on", "40", func(s *story) {
+			strand(s)
+			s.see(11, scheduled(0, deleted(15, 5)))
+			s.clock = hour
+			s.Seal(s.now())
+		}},
+		{"its grace period is shortened, and it ends", "15", func(s *story) {
+			strand(s)
+			s.see(11, scheduled(0, deleted(15, 5)))
+			s.see(16, scheduled(0, deleted(15, 5), exited(15)))
+		}},
 		{"a monitor is seen after its deadline", "a:20 20", func(s *story) {
 			strand(s)
 			s.clock = 50
