@@ -38,7 +38,7 @@ var parts = []part{
 	{dev, "postgres-staging", "postgres", "primary", claim, "data-postgres-staging-0", volume(5), 0, 0},
 	{globex, "postgres-ledger", "postgres", "primary", pod, "postgres-ledger-0", "cpu=2,memory=8589934592", 0, 0},
 	{globex, "postgres-ledger", "postgres", "primary", claim, "data-postgres-ledger-0", volume(50), 0, 0},
-	{globex, "postgres-ledger", "postgres", "primary", service, "postgres-ledger", "default" + cozyv1.AddressSuffix + "=1", 0, 0},
+	{globex, "postgres-ledger", "postgres", "primary", service, "postgres-ledger", "services.loadbalancers=1,default" + cozyv1.AddressSuffix + "=1", 0, 0},
 }
 
 // history returns usage from the start of the month before end.

@@ -73,8 +73,10 @@ func TestEachLoadBalancerCountsOnce(t *testing.T) {
 		r.Source, r.Workload = source, name
 		return r
 	}
-	report := build(t, window(0, 24*hour), nil, of("Pod", "a-pod", ""), of("Service", "host-name", ""),
-		of("Service", "three-addresses", "default.ipaddresspool.metallb.io/requests.ipaddresses=3"))
+	report := build(t, window(0, 24*hour), nil, of("Pod", "a-pod", ""), of("Service", "host-name", "services.loadbalancers=1"),
+		of("Service", "three-addresses", "services.loadbalancers=1,default.ipaddresspool.metallb.io/requests.ipaddresses=3"),
+		// A record from before the type existed gives the report that it always gave.
+		of("Service", "uncounted", "default.ipaddresspool.metallb.io/requests.ipaddresses=1"))
 	var got []string
 	for _, consumer := range report.Consumers {
 		for _, c := range consumer.Consumptions {
@@ -85,6 +87,7 @@ func TestEachLoadBalancerCountsOnce(t *testing.T) {
 		"a-pod LifetimeHours 2",
 		"host-name LoadBalancerHours 2", "host-name LifetimeHours 2",
 		"three-addresses IPAddressHours 6", "three-addresses LoadBalancerHours 2", "three-addresses LifetimeHours 2",
+		"uncounted IPAddressHours 2", "uncounted LifetimeHours 2",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

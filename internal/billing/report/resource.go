@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/usage"
@@ -42,17 +44,12 @@ var (
 	one       = big.NewInt(1e9)
 )
 
-func ratesOf(source, resources string) ([]rate, error) {
+func ratesOf(resources string) ([]rate, error) {
 	amounts, err := usage.ParseResources(resources)
 	if err != nil {
 		return nil, err
 	}
 	rates := []rate{{resourceType: resourceType{name: billingv1.LifetimeHours}, nanos: one, perHour: pieceHour}}
-	// A Service has a segment exactly while it is a load balancer with an address or a host name, so
-	// records need no amount for this, and those of every release can answer.
-	if source == "Service" {
-		rates = append(rates, rate{resourceType: resourceType{name: billingv1.LoadBalancerHours}, nanos: one, perHour: pieceHour})
-	}
 	for _, amount := range amounts {
 		t, perHour := classify(amount.Name)
 		rates = append(rates, rate{resourceType: t, nanos: amount.Nanos, perHour: perHour})
@@ -74,6 +71,8 @@ func classify(resource string) (resourceType, *big.Int) {
 		return resourceType{name: billingv1.MemoryGiBHours}, gibHour
 	case resource == "ephemeral-storage":
 		return resourceType{name: billingv1.EphemeralStorageGiBHours}, gibHour
+	case resource == string(corev1.ResourceServicesLoadBalancers):
+		return resourceType{name: billingv1.LoadBalancerHours}, pieceHour
 	case strings.HasPrefix(resource, "hugepages-"):
 		return resourceType{name: resource}, gibHour
 	}

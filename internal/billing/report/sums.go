@@ -19,7 +19,7 @@ type sums struct {
 	before, after, scratch, remainder big.Int
 }
 
-type rateKey struct{ kind, typ, source, resources string }
+type rateKey struct{ kind, typ, resources string }
 
 type rowKey struct {
 	tenant, application, kind, typ, source, workload string
@@ -84,11 +84,11 @@ func (s *sums) add(r *chandlerv1.UsageRecord) error {
 }
 
 func (s *sums) ratesFor(r *chandlerv1.UsageRecord) ([]rate, error) {
-	key := rateKey{r.Kind, r.Type, r.Source, r.Resources}
+	key := rateKey{r.Kind, r.Type, r.Resources}
 	if rates, ok := s.rates[key]; ok {
 		return rates, nil
 	}
-	rates, err := ratesOf(r.Source, r.Resources)
+	rates, err := ratesOf(r.Resources)
 	for i := range rates {
 		rates[i].prices = s.prices.timeline(r.Kind, r.Type, rates[i].resourceType)
 	}

@@ -203,7 +203,7 @@ func (t *Tracker) segment(e *entry) *chandlerv1.Segment {
 	return &chandlerv1.Segment{
 		Format: chandlerv1.UsageFormat, Tenant: e.ns.name, Ancestors: e.ns.ancestors, Application: e.role.release,
 		Source: e.source.kind.name, Workload: e.source.name, UID: string(e.source.uid), Kind: e.role.kind, Type: e.role.typ,
-		Resources: usage.FormatResources(e.source.resources, t.options.VCPURatio),
+		Resources: usage.FormatResources(e.source.metered(), t.options.VCPURatio),
 	}
 }
 

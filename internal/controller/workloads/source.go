@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"slices"
 	"strings"
 
@@ -57,6 +58,16 @@ type source struct {
 }
 
 func (s *source) holding() bool { return s.since != 0 && !s.finished }
+
+// metered returns what a segment records. A load balancer counts as one, however many addresses it has.
+func (s *source) metered() corev1.ResourceList {
+	if s.kind != services {
+		return s.resources
+	}
+	resources := corev1.ResourceList{corev1.ResourceServicesLoadBalancers: resource.MustParse("1")}
+	maps.Copy(resources, s.resources)
+	return resources
+}
 
 func (s *source) key() types.NamespacedName {
 	return types.NamespacedName{Namespace: s.namespace, Name: workloadName(s.kind, s.name)}
