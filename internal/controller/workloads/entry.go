@@ -179,7 +179,7 @@ func (t *Tracker) meter(e *entry, at int64) {
 	if next != nil && e.open != nil {
 		next.Start = e.open.Start
 	}
-	if ptr.Equal(next, e.open) {
+	if ptr.Equal(next, e.open) || e.endsAsItIs(next) {
 		return
 	}
 	if e.open != nil {
@@ -193,6 +193,15 @@ func (t *Tracker) meter(e *entry, at int64) {
 		next.Start = max(at, min(max(e.role.since, e.source.since), now))
 	}
 	t.unsettle(e, at)
+}
+
+// endsAsItIs tells whether a deleted pod's open segment differs from next in its role alone, and so goes on.
+// Its monitor often goes with it. A new segment from then would bill a pod that has ended, before the kubelet says so.
+func (e *entry) endsAsItIs(next *chandlerv1.Segment) bool {
+	if next == nil || e.open == nil {
+		return false
+	}
+	return e.source.deadline != 0 && next.UID == e.open.UID && next.Resources == e.open.Resources
 }
 
 // segment returns what is to be metered now, without its start.

@@ -207,11 +207,17 @@ func TestBills(t *testing.T) {
 			s.see(11, scheduled(0, deleted(15, 5)))
 			s.see(16, scheduled(0, deleted(15, 5), exited(15)))
 		}},
-		{"a monitor is seen after its deadline", "a:20 20", func(s *story) {
+		{"a monitor is seen after its deadline", "40", func(s *story) {
 			strand(s)
 			s.clock = 50
 			s.setMonitor(dbMonitor("a", 20))
 			s.Seal(s.now())
+		}},
+		{"its role changes between its end and the report of that", "12", func(s *story) {
+			strand(s)
+			s.clock = 14
+			s.setMonitor(dbMonitor("a", 14))
+			s.see(15, scheduled(0, deleted(40, 30), exited(12)))
 		}},
 		{"a deadline that has overflowed", "3600", func(s *story) {
 			s.see(0, scheduled(0))

@@ -1,7 +1,9 @@
 package billing
 
 import (
+	"context"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -20,10 +22,12 @@ func hideWorkloads(t *testing.T) (restore func()) {
 	original := role.DeepCopy().Rules
 	role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "workloads") })
 	metered.Must(t, env.Client.Update(t.Context(), role))
-	return func() {
+	restore = sync.OnceFunc(func() {
 		role.Rules = original
-		metered.Must(t, env.Client.Update(t.Context(), role))
-	}
+		metered.Must(t, env.Client.Update(context.Background(), role))
+	})
+	t.Cleanup(restore)
+	return restore
 }
 
 func TestASlowFirstStartIsNoOutage(t *testing.T) {
