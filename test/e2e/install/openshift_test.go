@@ -97,7 +97,7 @@ func TestTheCatalogOnOpenShift(t *testing.T) {
 			unpin(running)
 			wantEqual(t, "the pods", pods(), before)
 
-			t.Log("a release whose pods were refused gets them")
+			t.Log("a release that has no pods keeps its IDs too, since it may have files, until it is told otherwise")
 			refused := apps.App{Env: env, Kind: kind, Namespace: assigned, Name: "old"}
 			env.Apply(t, assigned, fmt.Sprintf(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: %s}, spec: {
   interval: 1m, install: {disableWait: true}, values: {replicas: 1},
@@ -107,7 +107,11 @@ func TestTheCatalogOnOpenShift(t *testing.T) {
 			selector := "--selector=app.kubernetes.io/instance=" + refused.Release()
 			env.Kubectl(t, "wait", "-n", assigned, "--for=condition=Ready", "--timeout=2m", release)
 			wantEqual(t, "the pods", env.Kubectl(t, "get", "-n", assigned, "pods", selector, "-o", "name"), "")
-			env.Kubectl(t, "patch", "-n", assigned, release, "--type=merge", "-p", `{"spec":{"chart":{"spec":{"version":"1.x"}}}}`)
+			env.Kubectl(t, "patch", "-n", assigned, release, "--type=merge", "-p", `{"spec":{"chart":{"spec":{"version":"1.x"}},"upgrade":{"disableWait":true}}}`)
+			env.Kubectl(t, "wait", "-n", assigned, "--for=jsonpath={.status.history[0].chartVersion}=1.1.0", "--timeout=2m", release)
+			env.Kubectl(t, "wait", "-n", assigned, "--for=condition=Ready", "--timeout=2m", release)
+			wantEqual(t, "the users", env.Kubectl(t, "get", "-n", assigned, "statefulsets", selector, "-o", "jsonpath={..runAsUser}"), "999 999")
+			env.Kubectl(t, "patch", "-n", assigned, release, "--type=merge", "-p", `{"spec":{"values":{"openShift":true}}}`)
 			testenv.Eventually(t, func() error {
 				return lacking(env.Kubectl(t, "get", "-n", assigned, "pods", selector), "Running")
 			})

@@ -1,7 +1,6 @@
 {{/*
 Not empty if the pods name their user and group. OpenShift assigns both, and refuses a pod that names others.
 An existing release stays as it is, since the server refuses a data directory that another user owns.
-The exception is one whose fixed IDs get no pod admitted.
 */}}
 {{- define "postgres.fixedIDs" -}}
 {{- $choice := toString .Values.openShift -}}
@@ -13,8 +12,7 @@ The exception is one whose fixed IDs get no pod admitted.
   {{- $fixed = eq $choice "false" -}}
 {{- else -}}
   {{- with lookup "apps/v1" "StatefulSet" .Release.Namespace (print (include "postgres.stem" .) "-primary") -}}
-    {{- $refused := and .spec.replicas (not (dig "status" "replicas" 0 .)) -}}
-    {{- $fixed = and (dig "securityContext" "runAsUser" 0 .spec.template.spec) (or $fixed (not $refused)) -}}
+    {{- $fixed = dig "securityContext" "runAsUser" 0 .spec.template.spec -}}
   {{- end -}}
 {{- end -}}
 {{- if $fixed }}true{{ end -}}

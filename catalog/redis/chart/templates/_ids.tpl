@@ -1,7 +1,6 @@
 {{/*
 Not empty if the pods name their user and group. OpenShift assigns both, and refuses a pod that names others.
 An existing release stays as it is, since the files on its volumes belong to that user.
-The exception is one whose fixed IDs get no pod admitted.
 */}}
 {{- define "redis.fixedIDs" -}}
 {{- $choice := toString .Values.openShift -}}
@@ -13,8 +12,7 @@ The exception is one whose fixed IDs get no pod admitted.
   {{- $fixed = eq $choice "false" -}}
 {{- else -}}
   {{- with lookup "apps/v1" "StatefulSet" .Release.Namespace (print (include "redis.stem" .) "-sentinel") -}}
-    {{- $refused := and .spec.replicas (not (dig "status" "replicas" 0 .)) -}}
-    {{- $fixed = and (dig "securityContext" "runAsUser" 0 .spec.template.spec) (or $fixed (not $refused)) -}}
+    {{- $fixed = dig "securityContext" "runAsUser" 0 .spec.template.spec -}}
   {{- end -}}
 {{- end -}}
 {{- if $fixed }}true{{ end -}}
