@@ -29,6 +29,10 @@ const (
 
 // awaitAPIServices waits until kube-apiserver passes requests on to the server, which ready pods do not prove.
 func (c *Cluster) awaitAPIServices(ctx context.Context, values map[string]any, timeout time.Duration) error {
+	if scaledToZero(values, "server") {
+		c.say("warning: with server.replicas=0 nothing answers for the APIServices, and no namespace can be deleted")
+		return nil
+	}
 	if none, err := c.noControllerYet(ctx, values); none || err != nil {
 		return err
 	}
@@ -46,12 +50,17 @@ func (c *Cluster) awaitAPIServices(ctx context.Context, values map[string]any, t
 	return nil
 }
 
+func scaledToZero(values map[string]any, process string) bool {
+	replicas, _, _ := unstructured.NestedFieldNoCopy(values, process, "replicas")
+	return fmt.Sprint(replicas) == "0" // --set gives an integer, and a file a float
+}
+
 // noControllerYet reports whether there is no APIService, and the install has started nothing that would make one.
 func (c *Cluster) noControllerYet(ctx context.Context, values map[string]any) (bool, error) {
 	if services, err := c.APIServices(ctx); err != nil || len(services) > 0 {
 		return false, err
 	}
-	if externalHost(values) != "" {
+	if externalHost(values) != "" || scaledToZero(values, "controller") {
 		c.say("there is no APIService until the controller is started")
 		return true, nil
 	}

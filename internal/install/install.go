@@ -73,7 +73,7 @@ func (c *Cluster) apply(ctx context.Context, exists bool, values map[string]any,
 		return err
 	}
 	c.describeImage(values)
-	plan, err := c.planVolumes(ctx, objects)
+	plan, err := c.planVolumes(ctx, objects, values)
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,8 @@ func volumeOf(claim *corev1.PersistentVolumeClaim) volume {
 // neither change in a StatefulSet's claim template, nor in a claim that has no volume.
 type volumePlan struct {
 	want volume
+	// sized is false while want has the chart's default size, for which no volume is expanded.
+	sized bool
 	// outdated is the StatefulSet, if its claim template differs from want.
 	outdated *appsv1.StatefulSet
 	// replace are claims that have no volume, and so no data.
@@ -45,7 +47,7 @@ type volumePlan struct {
 func (p *volumePlan) empty() bool { return p.outdated == nil && len(p.replace)+len(p.resize) == 0 }
 
 // planVolumes compares the rendered stores with the cluster's. It changes nothing.
-func (c *Cluster) planVolumes(ctx context.Context, objects []*unstructured.Unstructured) (*volumePlan, error) {
+func (c *Cluster) planVolumes(ctx context.Context, objects []*unstructured.Unstructured, values map[string]any) (*volumePlan, error) {
 	rendered := find(objects, "StatefulSet", storesName)
 	if rendered == nil {
 		return &volumePlan{}, nil
@@ -55,6 +57,7 @@ func (c *Cluster) planVolumes(ctx context.Context, objects []*unstructured.Unstr
 		return nil, fmt.Errorf("billing.dedicated: %w", err)
 	}
 	plan := &volumePlan{want: volumeOf(&stores.Spec.VolumeClaimTemplates[0])}
+	_, plan.sized, _ = unstructured.NestedFieldNoCopy(values, "billing", "dedicated", "size")
 	err := c.Client.Get(ctx, client.ObjectKeyFromObject(stores), live)
 	if client.IgnoreNotFound(err) != nil {
 		return nil, err
@@ -100,6 +103,8 @@ func (c *Cluster) planBound(ctx context.Context, plan *volumePlan, claim *corev1
 	// A request may also come down, for as long as the volume has not grown to meet it.
 	switch capacity := claim.Status.Capacity.Storage(); {
 	case want.size.Equal(have.size):
+	case !plan.sized:
+		warn("its size of %s, since billing.dedicated.size is not set", &have.size)
 	case want.size.Cmp(*capacity) > 0:
 		err := c.resize(ctx, claim.DeepCopy(), want.size, client.DryRunAll)
 		switch {

@@ -67,7 +67,11 @@ func TestTheServerOnTheHostsNetwork(t *testing.T) {
 	})
 	step(t, "ready pods on a real node are not enough", func(t *testing.T) {
 		env.Kubectl(t, "patch", "node/node-1", "--subresource=status", "-p", `{"status":{"nodeInfo":{"kubeletVersion":"v1.37.2"}}}`)
-		wantText(t, env.ChandlerCmd("install", "--timeout=10s").Fails(t), "the controller has not made APIService v1alpha1.billing.aenix.io", "logs deployment/chandler-controller")
+		wantText(t, env.ChandlerCmd("install", "--timeout=40s").Fails(t), "the controller has not made APIService v1alpha1.billing.aenix.io", "logs deployment/chandler-controller")
+	})
+	step(t, "nothing is waited for that has no replicas", func(t *testing.T) {
+		wantText(t, install("controller.replicas=0").OK(t), "no APIService until the controller is started")
+		wantText(t, install("server.replicas=0").OK(t), "warning: with server.replicas=0")
 	})
 }
 
@@ -75,7 +79,7 @@ func TestInstallWaitsForTheAPIServices(t *testing.T) {
 	t.Parallel()
 	env := testenv.Start(t, testenv.Options{Without: []string{"console", "victoria-metrics"}})
 	env.Stop(t, "server")
-	wantText(t, env.ChandlerCmd("install", "--timeout=10s").Fails(t),
+	wantText(t, env.ChandlerCmd("install", "--timeout=40s").Fails(t),
 		"is unavailable", "firewall", "--set server.hostNetwork=true", "no namespace can be deleted")
 	env.Chandler(t, "install", "--wait=false")
 

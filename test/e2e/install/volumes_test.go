@@ -90,10 +90,12 @@ func TestTheStoresVolumes(t *testing.T) {
 		awaitClaims(t, "standard:9Gi standard:8Gi rigid:2Gi")
 		wantEqual(t, "the stores", kept(t), before)
 	})
-	step(t, "a reinstall takes the volumes up, and one that cannot grow does not stop it", func(t *testing.T) {
+	step(t, "a reinstall takes the volumes up as they are, and one that cannot grow does not stop the others", func(t *testing.T) {
 		volumes := field(t, env, "{..volumeName}", "pvc")
 		env.Chandler(t, "uninstall")
-		wantText(t, install("replicas=3").OK(t), "claim data-chandler-usage-2 keeps its size of 2Gi")
+		wantText(t, install("replicas=3").OK(t), "claim data-chandler-usage-1 keeps its size of 8Gi, since billing.dedicated.size is not set")
+		wantEqual(t, "the requests", field(t, env, "{..requests.storage}", "pvc"), "9Gi 8Gi 2Gi")
+		wantText(t, install("size=10Gi").OK(t), "claim data-chandler-usage-2 keeps its size of 2Gi")
 		awaitClaims(t, "standard:10Gi standard:10Gi rigid:2Gi")
 		wantEqual(t, "the volumes", field(t, env, "{..volumeName}", "pvc"), volumes)
 	})
