@@ -68,16 +68,25 @@ func checkOurs(dir layout.Dir) error {
 	return nil
 }
 
+// readState returns the state of the last run, which has version 0 if there was none.
+func readState(dir layout.Dir) (last state, err error) {
+	if err := layout.ReadJSON(dir.Path(stateFile), &last); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return last, err
+	}
+	if last.Version > containersVersion {
+		return last, fmt.Errorf("%s was made by a newer Chandler; choose another --dir", dir)
+	}
+	return last, nil
+}
+
 // prepareDirectory clears what the last run left about its processes, and returns its state.
 func prepareDirectory(dir layout.Dir, containers bool) (state, error) {
-	var last state
-	if err := layout.ReadJSON(dir.Path(stateFile), &last); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	last, err := readState(dir)
+	if err != nil {
 		return last, err
 	}
 	// Pods, volumes and Service addresses of one kind of node mean nothing to the other.
 	switch {
-	case last.Version > containersVersion:
-		return last, fmt.Errorf("%s was made by a newer Chandler; choose another --dir", dir)
 	case last.Containers && !containers:
 		return last, fmt.Errorf("%s was made with --containers; pass that again, or choose another --dir", dir)
 	case last.Version > 0 && !last.Containers && containers:

@@ -79,9 +79,6 @@ func (o *Options) complete() error {
 	case o.Demo && slices.ContainsFunc(o.Without, func(name string) bool { return name != layout.Console }):
 		return errors.New("--demo: needs every component but the console")
 	}
-	if err := o.completeContainers(); err != nil {
-		return err
-	}
 	for _, path := range []*string{&o.Dir, &o.FluxBin, &o.KubeBin} {
 		if *path == "" {
 			continue
@@ -92,6 +89,7 @@ func (o *Options) complete() error {
 		}
 	}
 	return errors.Join(
+		o.completeContainers(),
 		holdsPrograms("--flux-bin", o.FluxBin, "helm-controller", layout.SourceController),
 		holdsPrograms("--kube-bin", o.KubeBin, layout.APIServer),
 	)
@@ -116,7 +114,7 @@ func (o *Options) completeContainers() error {
 		images = append(images, found...)
 	}
 	o.Images = images
-	return node.Check()
+	return node.Check(o.Dir)
 }
 
 func holdsPrograms(flag, dir string, names ...string) error {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"syscall"
 
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
 	"github.com/chandler-io/chandler/internal/sandbox/node"
@@ -15,12 +16,17 @@ import (
 
 // Remove removes a stopped sandbox with all its data. Files in its directory that are not the sandbox's stay.
 func Remove(ctx context.Context, path string, out io.Writer) error {
+	if path == "" {
+		return errors.New("--dir: must not be empty")
+	}
 	dir := layout.Dir(path)
 	if userns.Inside() { // the second run that RemoveData starts
 		return node.RemoveData(ctx, dir)
 	}
-	if _, err := os.Stat(dir.LockFile()); err != nil {
-		return fmt.Errorf("%s is not a sandbox's directory: %w", dir, err)
+	if last, err := readState(dir); err != nil {
+		return err
+	} else if last.Version == 0 {
+		return fmt.Errorf("%s is not a sandbox's directory: it has no %s of a sandbox's", dir, stateFile)
 	}
 	lock, err := lockDirectory(ctx, dir)
 	if err != nil {
@@ -30,22 +36,23 @@ func Remove(ctx context.Context, path string, out io.Writer) error {
 	if err := node.RemoveData(ctx, dir); err != nil {
 		return fmt.Errorf("removing the node's data: %w", err)
 	}
-	for _, name := range append(ownFiles(), stateFile) {
+	for _, name := range ownFiles() {
 		err = errors.Join(err, os.RemoveAll(dir.Path(name)))
 	}
 	if err != nil {
 		return err
 	}
-	// The lock file goes last, since it is what marks the directory as a sandbox's.
-	if err := os.Remove(dir.LockFile()); err != nil {
+	// These go last, so that a removal that failed can be tried again.
+	if err := errors.Join(os.Remove(dir.Path(stateFile)), os.Remove(dir.LockFile())); err != nil {
 		return err
 	}
 	_, _ = os.Remove(dir.Path("bin")), os.Remove(dir.Path("logs")) // if they are empty
-	if os.Remove(path) != nil {
+	if left, _ := os.ReadDir(path); len(left) > 0 {
 		fmt.Fprintf(out, "removed the sandbox; %s stays, with files that are not the sandbox's\n", dir)
 		return nil
 	}
-	fmt.Fprintln(out, "removed", dir)
+	_ = syscall.Rmdir(path) // unless it is a link, a mount point or "."
+	fmt.Fprintln(out, "removed the sandbox in", dir)
 	return nil
 }
 

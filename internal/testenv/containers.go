@@ -24,7 +24,7 @@ import (
 // "make images" has built them, and the machine can run containers.
 func StandIns(t testing.TB, names ...string) (paths []string) {
 	t.Helper()
-	if err := node.Check(); err != nil {
+	if err := node.Check(os.TempDir()); err != nil {
 		need.Missing(t, "a real node, and "+err.Error())
 	}
 	for _, name := range names {

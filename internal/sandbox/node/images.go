@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -70,7 +71,7 @@ func (n *Node) LoadImages(ctx context.Context, group *process.Group, images []st
 	}
 	for _, path := range images {
 		if err := n.load(ctx, group, func(w io.Writer) error { return writeArchive(w, path) }); err != nil {
-			return fmt.Errorf("loading %s, which must be an OCI layout or an uncompressed archive of an image: %w", path, err)
+			return fmt.Errorf("loading %s as an OCI layout or an uncompressed archive of an image: %w", path, err)
 		}
 	}
 	return os.WriteFile(filepath.Join(n.dir.Name(), loadedFile), nil, 0o644)
@@ -91,7 +92,7 @@ func (n *Node) load(ctx context.Context, group *process.Group, write func(io.Wri
 	writeErr := write(stdin)
 	_ = stdin.Close()
 	if err := cmd.Wait(); err != nil {
-		if errors.Is(writeErr, os.ErrPermission) {
+		if writeErr != nil && !errors.Is(writeErr, syscall.EPIPE) { // which would only say that ctr has given up
 			return writeErr
 		}
 		return fmt.Errorf("%w: %s", err, bytes.TrimSpace(complaints.Bytes()))

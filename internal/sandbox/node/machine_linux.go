@@ -45,15 +45,20 @@ func setUpMounts() error {
 
 // setUpNetwork gives the node its name and address. Each pod adds a link and a route of its own.
 func setUpNetwork() error {
-	link, err := netlink.LinkByName("lo")
-	if err != nil {
-		return err
+	// Both ends of this link stay inside. With the address on lo, a Service without endpoints would not refuse, but hang.
+	link := &netlink.Veth{LinkAttrs: netlink.LinkAttrs{Name: "eth0"}, PeerName: "nowhere"}
+	if err := netlink.LinkAdd(link); err != nil {
+		return fmt.Errorf("making a veth link: %w", err)
+	}
+	for _, name := range []string{"lo", link.Name, link.PeerName} {
+		if err := netlink.LinkSetUp(&netlink.Device{LinkAttrs: netlink.LinkAttrs{Name: name}}); err != nil {
+			return err
+		}
 	}
 	address := net.ParseIP(Address)
 	_, services, _ := net.ParseCIDR(ServiceRange)
 	return errors.Join(
 		unix.Sethostname([]byte(Name)),
-		netlink.LinkSetUp(link),
 		netlink.AddrAdd(link, &netlink.Addr{IPNet: netlink.NewIPNet(address)}),
 		// A packet needs some route before kube-proxy's rules see it and give it its real destination.
 		netlink.RouteAdd(&netlink.Route{LinkIndex: link.Attrs().Index, Dst: services, Src: address}),

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -51,7 +52,7 @@ type inside struct {
 	// apiServer is kube-apiserver's address on the machine.
 	apiServer string
 	services  []service
-	// lock keeps a new node from starting while one that was killed is still going.
+	// lock is held by the first process of a node. The kernel kills its others right after that one has ended.
 	lock *os.File
 }
 
@@ -124,17 +125,22 @@ func (n inside) run(ctx context.Context) error {
 	return fmt.Errorf("providing volumes: %w", context.Cause(ctx))
 }
 
-// mayStartPods returns a channel that is closed once the images are loaded, and no pod is said to be ready.
+// mayStartPods returns a channel that is closed once the images are loaded, the API answers, and no pod is said to be ready.
 func mayStartPods(ctx context.Context, api kubernetes.Interface) <-chan struct{} {
 	done := make(chan struct{})
 	go func() {
 		err := wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 			_, err := os.Stat(filepath.Join(home, loadedFile))
-			return err == nil && markPodsNotReady(ctx, api) == nil, nil
+			return err == nil && api.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() == nil, nil
 		})
-		if err == nil {
-			close(done)
+		if err != nil {
+			return
 		}
+		// What refuses this may be a webhook in one of those very pods, so it must not hold up the kubelet.
+		if err := markPodsNotReady(ctx, api); err != nil {
+			klog.ErrorS(err, "Pods may be shown as ready until the kubelet has looked at them")
+		}
+		close(done)
 	}()
 	return done
 }
@@ -144,7 +150,7 @@ func mayStartPods(ctx context.Context, api kubernetes.Interface) <-chan struct{}
 func RemoveData(ctx context.Context, dir layout.Dir) error {
 	path := directory(dir)
 	if userns.Inside() {
-		return errors.Join(userns.BecomeRoot(), os.RemoveAll(path))
+		return errors.Join(userns.BecomeRoot(), removeAll(path))
 	}
 	lock, err := process.Lock(ctx, filepath.Join(path, lockFile), nil)
 	if errors.Is(err, os.ErrNotExist) {
@@ -154,7 +160,12 @@ func RemoveData(ctx context.Context, dir layout.Dir) error {
 	}
 	defer lock.Close()
 	if os.Geteuid() == 0 {
-		return os.RemoveAll(path)
+		return removeAll(path)
 	}
 	return userns.Rerun(ctx)
+}
+
+// removeAll tries again where the containers of a node that was just killed have written a last file.
+func removeAll(path string) error {
+	return retry.OnError(retry.DefaultBackoff, func(err error) bool { return errors.Is(err, syscall.ENOTEMPTY) }, func() error { return os.RemoveAll(path) })
 }

@@ -9,7 +9,9 @@ import (
 )
 
 // Run says that a node needs Linux.
-func Run(context.Context, layout.Dir, string) error { return Check() }
+func Run(_ context.Context, dir layout.Dir, _ string) error { return Check(string(dir)) }
+
+func fileSystemOf(string) fileSystem { return fileSystem{} }
 
 // RemoveData has nothing to remove where no node can have run.
 func RemoveData(context.Context, layout.Dir) error { return nil }

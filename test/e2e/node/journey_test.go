@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -58,7 +59,6 @@ kubectl exec -n tenant-acme postgres-db-primary-0 -- psql "$POSTGRES_URI" -c 'TA
 	pids := descendants(t, env.Process.Pid)
 	_ = env.Signal(syscall.SIGKILL)
 	waitEnded(t, pids)
-	wantNoMounts(t, env.Dir)
 	if said := owner.command("sandbox", "--dir", options.Dir).Fails(t); !strings.Contains(said, "was made with --containers") {
 		t.Errorf("starting with simulated nodes said: %s", said)
 	}
@@ -111,10 +111,10 @@ func failOver(t *testing.T, admin tenant.Admin) {
 		testenv.Eventually(t, sentinel(host(name), "replicas").Holds("master-link-status\nok"))
 	}
 	master, next := "redis-cache-replica-0", "redis-cache-replica-1"
-	if sentinel(secret["sentinel-host"], "get-master-addr-by-name").Holds(next)() == nil { // the restart moved it
-		master, next = next, master
-	}
-	must(t, server(master, "set", "a", "1").Is("OK")())
+	testenv.Eventually(t, func() error {
+		master, next = next, master // the restart may have moved it
+		return errors.Join(sentinel(secret["sentinel-host"], "get-master-addr-by-name").Holds(master)(), server(master, "set", "a", "1").Is("OK")())
+	})
 	testenv.Eventually(t, server(next, "get", "a").Is("1"))
 
 	// The finalizer keeps a new pod from taking the master's place at once.
@@ -127,11 +127,14 @@ func failOver(t *testing.T, admin tenant.Admin) {
 	testenv.Eventually(t, server(master, "mget", "a", "b").Is("1\n2"))
 }
 
-// life is the time for which one pod had its place on the node.
+// life is the time for which one pod had its place on the node, by the scheduler's and the kubelet's own records.
 type life struct {
-	name       string
-	cores      float64
-	start, end time.Time
+	name  string
+	cores float64
+	// exited is when its container ended, and deadline when its grace period did.
+	start, exited, deadline time.Time
+	// reported is when the kubelet said that it had ended.
+	reported time.Time
 }
 
 // watchLives follows a namespace's pods. The function that it returns waits until none is left.
@@ -149,7 +152,7 @@ func watchLives(t *testing.T, env *testenv.Env, namespace string) func() map[typ
 			if !ok {
 				return
 			}
-			lives[pod.UID], present[pod.UID] = lives[pod.UID].after(event.Type, pod), true
+			lives[pod.UID], present[pod.UID] = lives[pod.UID].after(pod), true
 			if event.Type == watch.Deleted {
 				if delete(present, pod.UID); len(present) == 0 {
 					return
@@ -167,16 +170,23 @@ func watchLives(t *testing.T, env *testenv.Env, namespace string) func() map[typ
 	}
 }
 
-func (l life) after(event watch.EventType, pod *corev1.Pod) life {
+func (l life) after(pod *corev1.Pod) life {
 	l.name, l.cores = pod.Name, pod.Spec.Containers[0].Resources.Requests.Cpu().AsApproximateFloat64()
 	for _, c := range pod.Status.Conditions {
 		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionTrue {
 			l.start = c.LastTransitionTime.Time
 		}
 	}
-	ended := event == watch.Deleted || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	if ended && l.end.IsZero() {
-		l.end = time.Now()
+	if pod.DeletionTimestamp != nil && l.deadline.IsZero() {
+		l.deadline = pod.DeletionTimestamp.Time
+	}
+	if done := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed; done && l.reported.IsZero() {
+		l.reported = time.Now()
+	}
+	for _, c := range pod.Status.ContainerStatuses {
+		if c.State.Terminated != nil {
+			l.exited = c.State.Terminated.FinishedAt.Time
+		}
 	}
 	return l
 }
@@ -187,18 +197,17 @@ func wantBilled(t *testing.T, lives map[types.UID]life, usage map[string]map[str
 	if len(lives) != 10 {
 		t.Errorf("saw %d pods, want 10: %v", len(lives), lives)
 	}
-	// The bill goes by the kubelet's time for a container's end, which the test hears of a moment later.
-	const slackPerPod = 5
-	seconds, cores, slack := map[string]float64{}, map[string]float64{}, map[string]float64{}
+	// A bill can run past a container's end only until the kubelet has reported that.
+	seconds, late, cores := map[string]float64{}, map[string]float64{}, map[string]float64{}
 	for _, l := range lives {
-		seconds[l.name] += l.end.Sub(l.start).Seconds()
-		slack[l.name] += slackPerPod
+		seconds[l.name] += min(l.exited.Sub(l.start), l.deadline.Sub(l.start)).Seconds()
+		late[l.name] += math.Ceil(l.reported.Sub(l.exited).Seconds())
 		cores[l.name] = l.cores
 	}
 	for name, lived := range seconds {
 		billed := usage[name]["LifetimeHours"]
-		t.Logf("%s lived %.1f s and is billed %.0f s", name, lived, billed)
-		if billed > lived+1 || billed < lived-slack[name] {
+		t.Logf("%s lived %.0f s and is billed %.0f s", name, lived, billed)
+		if billed < lived || billed > lived+late[name] {
 			t.Errorf("%s: those differ", name)
 		}
 		if cpu := usage[name]["vCPUHours"]; math.Abs(cpu-billed*cores[name]) > 1e-6 {

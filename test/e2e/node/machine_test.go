@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -24,15 +23,17 @@ func machineSettings() map[string]string {
 	for _, name := range []string{
 		"sys/kernel/panic", "sys/kernel/panic_on_oops", "sys/kernel/hostname", "sys/kernel/keys/root_maxkeys", "sys/kernel/keys/root_maxbytes",
 		"sys/vm/overcommit_memory", "sys/vm/panic_on_oom", "sys/net/ipv4/ip_forward", "sys/net/ipv4/conf/all/route_localnet",
-		"sys/net/ipv4/ip_unprivileged_port_start", "net/route",
+		"sys/net/ipv4/ip_unprivileged_port_start",
 	} {
 		value, _ := os.ReadFile("/proc/" + name)
 		settings[name] = string(value)
 	}
-	links, _ := filepath.Glob("/sys/class/net/*")
+	// Other links and routes come and go on a desktop. The node's are all below 10.96, 10.240 and 10.244.
+	routes, _ := os.ReadFile("/proc/net/route")
+	settings["routes"] = fmt.Sprint(regexp.MustCompile(`(?m)^\S+\s+....(60|F0|F4)0A\s`).FindAllString(string(routes), -1))
 	tables, _ := exec.Command("nft", "list", "tables").Output() // only root may
-	settings["links"], settings["firewall"] = fmt.Sprint(links), string(tables)
-	for _, path := range []string{"/var/lib/kubelet", "/var/lib/containerd", "/var/lib/volumes", "/var/log/pods", "/run/node", "/run/containerd", "/opt/containerd"} {
+	settings["firewall"] = string(tables)
+	for _, path := range []string{"/var/lib/kubelet", "/var/lib/containerd", "/var/lib/volumes", "/var/log/pods", "/run/node", "/run/containerd", "/opt/containerd", "/sys/class/net/nowhere"} {
 		_, err := os.Stat(path)
 		settings[path] = fmt.Sprint(err)
 	}
@@ -73,7 +74,7 @@ func wantMachineUntouched(t *testing.T, env *testenv.Env, program string) {
 	if diff := cmp.Diff(before, machineSettings()); diff != "" {
 		t.Errorf("the machine has changed (-before +after):\n%s", diff)
 	}
-	wantNoMounts(t, env.Dir)
+	wantNoMounts(t, env)
 	ours, err := os.ReadFile("/proc/self/cgroup")
 	must(t, err)
 	names := map[string]bool{}
@@ -96,11 +97,12 @@ func wantMachineUntouched(t *testing.T, env *testenv.Env, program string) {
 // running is false for a process that has given up its memory, and only waits to be collected.
 func running(pid int) bool { return status(pid, "VmSize") != "" }
 
-func wantNoMounts(t *testing.T, dir string) {
+// wantNoMounts looks where a running sandbox was started. The node's own mounts end with its last process.
+func wantNoMounts(t *testing.T, env *testenv.Env) {
 	t.Helper()
-	mounts, err := os.ReadFile("/proc/self/mountinfo")
+	mounts, err := os.ReadFile(fmt.Sprintf("/proc/%d/mountinfo", env.Process.Pid))
 	must(t, err)
-	if strings.Contains(string(mounts), strings.ReplaceAll(dir, " ", `\040`)) {
+	if strings.Contains(string(mounts), "/data/node") || strings.Contains(string(mounts), "/run/node") {
 		t.Errorf("the machine has mounts of the sandbox's:\n%s", mounts)
 	}
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"net/http"
@@ -37,6 +38,20 @@ func TestAPodIsConfinedToTheNodesNetwork(t *testing.T) {
 	if got := env.Kubectl(t, "logs", "-n", ns, "routes"); !strings.Contains(got, "0000600A") || strings.Contains(got, "00000000") {
 		t.Errorf("want the node to have a route to its Services and no default route, got the destinations:\n%s", got)
 	}
+}
+
+func TestAServiceWithoutEndpointsRefuses(t *testing.T) {
+	t.Parallel()
+	env, ns := namespace(t)
+	metered.Create(t, env, metered.Service(ns, "empty", corev1.ServiceTypeClusterIP))
+	testenv.Eventually(t, func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+		defer cancel()
+		if _, err := env.Dial(ctx, "tcp", "empty."+ns+".svc:5432"); !strings.Contains(fmt.Sprint(err), "connection refused") {
+			return fmt.Errorf("got %w", err)
+		}
+		return nil
+	})
 }
 
 func TestTheProxyWantsItsPassword(t *testing.T) {

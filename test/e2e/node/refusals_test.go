@@ -55,8 +55,23 @@ func TestImagesThatCannotBeUsed(t *testing.T) {
 
 	dir := filepath.Join(files, "sandbox")
 	t.Cleanup(func() { testenv.Command(testenv.Binary(t), "sandbox", "remove", "--dir", dir).OK(t) })
-	for path, want := range map[string]string{text: text + ", which must be an OCI layout", other: other + ", which must be an OCI layout", nameless: "gives no image a name"} {
+	for path, want := range map[string]string{text: text + " as an OCI layout", other: other + " as an OCI layout", nameless: "gives no image a name"} {
 		wantRefusal(t, want, "--dir", dir, "--containers", "--offline", "--bare", "--images", path)
+	}
+}
+
+func TestRemoveLeavesWhatItDoesNotKnow(t *testing.T) {
+	t.Parallel()
+	wantRefusal(t, "--dir: must not be empty", "remove", "--dir=")
+	for state, want := range map[string]string{"": "sandbox.json", "{}": "sandbox.json", `{"version": 99}`: "made by a newer Chandler"} {
+		dir := t.TempDir()
+		must(t, errors.Join(os.WriteFile(filepath.Join(dir, "sandbox.lock"), nil, 0o600), os.WriteFile(filepath.Join(dir, "data"), nil, 0o600)))
+		if state != "" {
+			must(t, os.WriteFile(filepath.Join(dir, "sandbox.json"), []byte(state), 0o600))
+		}
+		wantRefusal(t, want, "remove", "--dir", dir)
+		_, err := os.Stat(filepath.Join(dir, "data"))
+		must(t, err)
 	}
 }
 

@@ -5,13 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -78,6 +83,38 @@ func TestARegistryInAPod(t *testing.T) {
 		must(t, err)
 		must(t, answers(regexp.MustCompile(`127\S+`).FindString(line)))
 	})
+	t.Run("crashes", func(t *testing.T) { returnAfterCrashes(t, env, ns) })
+}
+
+// returnAfterCrashes kills the node, and then the kubelet inside it. Each ends every container, and each time the pods return.
+func returnAfterCrashes(t *testing.T, env *testenv.Env, ns string) {
+	for _, victim := range []string{"node", "kubelet"} {
+		pid := env.PID(t, "node")
+		all := descendants(t, pid)
+		if victim == "kubelet" {
+			pid = all[slices.IndexFunc(all, func(pid int) bool { return status(pid, "Name") == victim })]
+		}
+		must(t, syscall.Kill(pid, syscall.SIGKILL))
+		waitEnded(t, all)
+		env.WaitReady(t, "node")
+		testenv.Eventually(t, func() error {
+			response, err := env.HTTP().Get("http://registry." + ns + ".svc:5000/v2/")
+			if err == nil && response.StatusCode != http.StatusOK {
+				err = errors.New(response.Status)
+			}
+			if response != nil {
+				_ = response.Body.Close()
+			}
+			return err
+		})
+	}
+	if log := env.Log(t, "node"); !strings.Contains(log, "kubelet ended (killed)") {
+		t.Errorf("the node's log does not say why it ended:\n%s", log)
+	}
+	wantNoMounts(t, env)
+	all := descendants(t, env.Process.Pid)
+	_ = env.Signal(syscall.SIGKILL)
+	waitEnded(t, all)
 }
 
 func answers(address string) error {
@@ -86,6 +123,11 @@ func answers(address string) error {
 }
 
 func pullFrom(t *testing.T, env *testenv.Env, ns, host string, cert []byte, image v1.Image) {
+	// With a layer of its own, it is an image that the node does not have.
+	layer, err := ociarchive.Layer(ociarchive.File("pulled", 0o644, nil))
+	must(t, err)
+	image, err = mutate.AppendLayers(image, layer)
+	must(t, err)
 	reference, err := name.ParseReference(host+":5000/team/app:1", name.Insecure)
 	must(t, err)
 	testenv.Eventually(t, func() error { return remote.Write(reference, image, remote.WithTransport(env.HTTP().Transport)) })
