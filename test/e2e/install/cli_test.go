@@ -85,16 +85,17 @@ func TestEveryPodIsPlacedSizedAndBudgeted(t *testing.T) {
 func TestBadValuesAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	for values, want := range map[string]string{
-		"imgae: x":                            "imgae",
-		"server: {replicas: many}":            "/server/replicas",
-		"server: {port: 443}":                 "/server/port",
-		"server: {nodeCIDRs: [10.0.0.1]}":     "/server/nodeCIDRs/0",
-		"openShift: maybe":                    "/openShift",
-		"billing: {dedicated: {size: 10 GB}}": "/billing/dedicated/size",
-		"billing: {dedicated: {size: 0Gi}}":   "/billing/dedicated/size",
-		"appsGroup: Apps":                     "/appsGroup",
-		"- a list":                            "standard input: values must be a mapping",
-		"image: a\nimage: b":                  `"image" already set`,
+		"imgae: x":                        "imgae",
+		"server: {replicas: many}":        "/server/replicas",
+		"server: {port: 443}":             "/server/port",
+		"server: {nodeCIDRs: [10.0.0.1]}": "/server/nodeCIDRs/0",
+		"openShift: maybe":                "/openShift",
+		"server: {auditPolicy: {rules: [{level: metadata}]}}": "/server/auditPolicy/rules/0/level",
+		"billing: {dedicated: {size: 10 GB}}":                 "/billing/dedicated/size",
+		"billing: {dedicated: {size: 0Gi}}":                   "/billing/dedicated/size",
+		"appsGroup: Apps":                                     "/appsGroup",
+		"- a list":                                            "standard input: values must be a mapping",
+		"image: a\nimage: b":                                  `"image" already set`,
 	} {
 		wantText(t, chandler(t, "install", "--export", "-f", "-").Stdin(values).Fails(t), want)
 	}
