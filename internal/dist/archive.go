@@ -13,46 +13,29 @@ import (
 	"slices"
 
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/chandler-io/chandler/internal/ociarchive"
 )
 
 // completer is the program through which kubectl completes a plugin's arguments.
 const completer = "#!/bin/sh\nexec kubectl-chandler __complete \"$@\"\n"
 
-// entry is a file, a directory or a link in an archive.
-type entry struct {
-	tar.Header
-	content []byte
-}
-
-func file(name string, mode int64, content []byte) entry {
-	return entry{tar.Header{Name: name, Mode: mode, Size: int64(len(content))}, content}
-}
-
 // pack returns a gzipped tar archive without times or owners, so equal inputs give equal bytes.
-func pack(entries []entry) ([]byte, error) {
+func pack(entries []ociarchive.Entry) ([]byte, error) {
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
-	archive := tar.NewWriter(zipper)
-	for _, e := range entries {
-		if err := archive.WriteHeader(&e.Header); err != nil {
-			return nil, err
-		}
-		if _, err := archive.Write(e.content); err != nil {
-			return nil, err
-		}
-	}
-	err := errors.Join(archive.Close(), zipper.Close())
+	err := errors.Join(ociarchive.Pack(zipper, entries), zipper.Close())
 	return packed.Bytes(), err
 }
 
 func (r release) archive(b binary) ([]byte, error) {
-	entries := []entry{
-		file("chandler", 0o755, b.content),
+	entries := []ociarchive.Entry{
+		ociarchive.File("chandler", 0o755, b.content),
 		{Header: tar.Header{Name: "kubectl-chandler", Typeflag: tar.TypeSymlink, Linkname: "chandler", Mode: 0o777}},
-		file("kubectl_complete-chandler", 0o755, []byte(completer)),
+		ociarchive.File("kubectl_complete-chandler", 0o755, []byte(completer)),
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.texts)) {
-		entries = append(entries, file(name, 0o644, r.texts[name]))
+		entries = append(entries, ociarchive.File(name, 0o644, r.texts[name]))
 	}
 	return pack(entries)
 }

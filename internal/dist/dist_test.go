@@ -19,6 +19,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
+	"github.com/chandler-io/chandler/internal/ociarchive"
 	"github.com/chandler-io/chandler/internal/testenv/need"
 )
 
@@ -130,7 +131,7 @@ func TestVerifyRefusesABadImage(t *testing.T) {
 	must(t, err)
 	digest, err := layers[0].Digest()
 	must(t, err)
-	other, err := pack([]entry{file("chandler", 0o755, nil)})
+	other, err := pack([]ociarchive.Entry{ociarchive.File("chandler", 0o755, nil)})
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(dir, "blobs", "sha256", digest.Hex), other, 0o644))
 	if verifyImage(dir, r.chart.AppVersion(), false) == nil {

@@ -17,6 +17,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/chandler-io/chandler/internal/ociarchive"
 )
 
 const (
@@ -29,11 +31,11 @@ const (
 )
 
 func (r release) image(b binary) (v1.Image, error) {
-	var entries []entry
+	var entries []ociarchive.Entry
 	for _, dir := range []string{"etc/", "etc/ssl/", "etc/ssl/certs/"} {
-		entries = append(entries, entry{Header: tar.Header{Name: dir, Typeflag: tar.TypeDir, Mode: 0o755}})
+		entries = append(entries, ociarchive.Entry{Header: tar.Header{Name: dir, Typeflag: tar.TypeDir, Mode: 0o755}})
 	}
-	packed, err := pack(append(entries, file(bundlePath, 0o644, r.bundle), file(entrypoint[1:], 0o755, b.content)))
+	packed, err := pack(append(entries, ociarchive.File(bundlePath, 0o644, r.bundle), ociarchive.File(entrypoint[1:], 0o755, b.content)))
 	if err != nil {
 		return nil, err
 	}

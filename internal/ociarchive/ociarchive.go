@@ -29,19 +29,30 @@ func File(name string, mode int64, content []byte) Entry {
 	return Entry{tar.Header{Name: name, Mode: mode, Size: int64(len(content))}, content}
 }
 
+// Pack writes a tar archive of these entries.
+func Pack(w io.Writer, entries []Entry) error {
+	archive := tar.NewWriter(w)
+	for _, entry := range entries {
+		if err := archive.WriteHeader(&entry.Header); err != nil {
+			return err
+		}
+		if _, err := archive.Write(entry.Content); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+// PackDir writes a tar archive of a directory's content.
+func PackDir(w io.Writer, dir string) error {
+	archive := tar.NewWriter(w)
+	return errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close())
+}
+
 // Layer returns a layer of these entries.
 func Layer(entries ...Entry) (v1.Layer, error) {
 	var packed bytes.Buffer
-	archive := tar.NewWriter(&packed)
-	for _, entry := range entries {
-		if err := archive.WriteHeader(&entry.Header); err != nil {
-			return nil, err
-		}
-		if _, err := archive.Write(entry.Content); err != nil {
-			return nil, err
-		}
-	}
-	err := archive.Close()
+	err := Pack(&packed, entries)
 	return static.NewLayer(packed.Bytes(), types.OCIUncompressedLayer), err
 }
 
@@ -71,6 +82,5 @@ func Write(w io.Writer, image v1.Image, names ...string) error {
 			return err
 		}
 	}
-	archive := tar.NewWriter(w)
-	return errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close())
+	return PackDir(w, dir)
 }

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"archive/tar"
 	"bytes"
 	"context"
 	"errors"
@@ -105,8 +104,7 @@ func (n *Node) load(ctx context.Context, group *process.Group, write func(io.Wri
 
 func writeArchive(w io.Writer, path string) error {
 	if isLayout(path) {
-		archive := tar.NewWriter(w)
-		return errors.Join(archive.AddFS(os.DirFS(path)), archive.Close())
+		return ociarchive.PackDir(w, path)
 	}
 	file, err := os.Open(path)
 	if err != nil {
