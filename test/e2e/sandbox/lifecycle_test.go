@@ -161,7 +161,7 @@ func TestBadFlagsAreRefused(t *testing.T) {
 	occupied := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(occupied, "kubeconfig"), []byte("mine"), 0o600))
 	newer := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(newer, "sandbox.json"), []byte(`{"version": 2}`), 0o600))
+	must(t, os.WriteFile(filepath.Join(newer, "sandbox.json"), []byte(`{"version": 99}`), 0o600))
 	for want, flags := range map[string][]string{
 		`cannot leave out "etcd"`:        {"--without", "etcd"},
 		`cannot leave out "fluxx"`:       {"--without", "console,fluxx"},
