@@ -44,11 +44,8 @@ func (s *sandbox) plan() []*component {
 		all = append(all, s.controller(replica), s.server(replica))
 	}
 	all = append(all, s.console())
-	for _, c := range all {
-		// These call Services: for charts, admission webhooks and conversions.
-		if s.Containers && slices.Contains([]string{layout.Flux, layout.Server, layout.Controller}, c.role) {
-			c.env = append(withoutProxies(c.env), s.proxyVariables()...)
-		}
+	if s.Containers {
+		s.planGateway(all)
 	}
 	return slices.DeleteFunc(all, func(c *component) bool { return !s.runs(c.role) })
 }

@@ -35,15 +35,18 @@ func (s *sandbox) realNode() *component {
 	return s.define(layout.Node, layout.Node, self, "http", node.ReadyPath, "sandbox", "node", "--dir="+s.Dir, "--kubeconfig="+kubeconfig)
 }
 
-// proxyVariables make a program use the gateway for all but loopback.
-func (s *sandbox) proxyVariables() []string {
-	if _, ok := s.endpoints[layout.Proxy]; !ok {
-		// Other users of the machine can reach the port, and must not reach the pods.
-		proxy := url.URL{Scheme: "http", Host: s.ports.address(layout.Proxy), User: url.UserPassword("sandbox", rand.Text())}
-		s.endpoints[layout.Proxy] = layout.Endpoint{URL: proxy.String()}
+// planGateway records the gateway's endpoint, and has the components that call Services use it for all but loopback.
+// Those call them for charts, admission webhooks and conversions.
+func (s *sandbox) planGateway(components []*component) {
+	// Other users of the machine can reach the port, and must not reach the pods.
+	address := url.URL{Scheme: "http", Host: s.ports.address(layout.Proxy), User: url.UserPassword("sandbox", rand.Text())}
+	proxy := address.String()
+	s.endpoints[layout.Proxy] = layout.Endpoint{URL: proxy}
+	for _, c := range components {
+		if slices.Contains([]string{layout.Flux, layout.Server, layout.Controller}, c.role) {
+			c.env = append(withoutProxies(c.env), "HTTP_PROXY="+proxy, "HTTPS_PROXY="+proxy, "NO_PROXY=localhost")
+		}
 	}
-	proxy := s.endpoints[layout.Proxy].URL
-	return []string{"HTTP_PROXY=" + proxy, "HTTPS_PROXY=" + proxy, "NO_PROXY=localhost"}
 }
 
 func (s *sandbox) egressFile() string { return s.dir.Path("config", "egress.json") }
