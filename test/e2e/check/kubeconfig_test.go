@@ -93,6 +93,6 @@ func TestCommandsTakeAListInKUBECONFIG(t *testing.T) {
 	testenv.Eventually(t, func() error {
 		text, err := os.ReadFile(output)
 		must(t, err)
-		return lacking(string(text), "Console: http://")
+		return testenv.Lacking(string(text), "Console: http://")
 	})
 }

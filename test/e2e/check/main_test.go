@@ -24,18 +24,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func lacking(text string, wants ...string) error {
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			return fmt.Errorf("want %q in:\n%s", want, text)
-		}
-	}
-	return nil
-}
-
 func wantText(t *testing.T, text string, wants ...string) {
 	t.Helper()
-	must(t, lacking(text, wants...))
+	must(t, testenv.Lacking(text, wants...))
 }
 
 func wantNoText(t *testing.T, text, unwanted string) {
@@ -53,7 +44,7 @@ func await(t *testing.T, cmd testenv.Cmd, code int, wants ...string) (output str
 		if output = result.Stdout + result.Stderr; result.Code != code {
 			return fmt.Errorf("%s: exit code %d, want %d:\n%s", cmd, result.Code, code, output)
 		}
-		return lacking(output, wants...)
+		return testenv.Lacking(output, wants...)
 	})
 	return output
 }

@@ -53,7 +53,7 @@ func TestAuditEventsHaveTheUserAndTheBodies(t *testing.T) {
 		if sent == nil || listed == nil {
 			return fmt.Errorf("alice's events lack a body: %+v", events)
 		}
-		return errors.Join(lacking(string(sent.Raw), `"name":"audited"`), lacking(string(listed.Raw), `"name":"audited"`))
+		return errors.Join(testenv.Lacking(string(sent.Raw), `"name":"audited"`), testenv.Lacking(string(listed.Raw), `"name":"audited"`))
 	})
 }
 

@@ -22,18 +22,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func lacking(text string, wants ...string) error {
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			return fmt.Errorf("want %q in:\n%s", want, text)
-		}
-	}
-	return nil
-}
-
 func wantText(t *testing.T, text string, wants ...string) {
 	t.Helper()
-	must(t, lacking(text, wants...))
+	must(t, testenv.Lacking(text, wants...))
 }
 
 // awaitCheck runs "chandler check" until it ends with the code and says all of wants.
@@ -44,7 +35,7 @@ func awaitCheck(t *testing.T, env *testenv.Env, code int, wants ...string) {
 		if result.Code != code {
 			return fmt.Errorf("exit code %d, want %d:\n%s%s", result.Code, code, result.Stdout, result.Stderr)
 		}
-		return lacking(result.Stdout, wants...)
+		return testenv.Lacking(result.Stdout, wants...)
 	})
 }
 

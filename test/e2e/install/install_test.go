@@ -194,6 +194,6 @@ func wantHighlyAvailable(t *testing.T, env *testenv.Env, name string) {
 	testenv.Eventually(t, func() error {
 		budget := &policyv1.PodDisruptionBudget{}
 		must(t, env.Client.Get(t.Context(), key, budget))
-		return lacking(budget.Status.String(), "DisruptionsAllowed:1,", "ExpectedPods:2,")
+		return testenv.Lacking(budget.Status.String(), "DisruptionsAllowed:1,", "ExpectedPods:2,")
 	})
 }

@@ -62,7 +62,7 @@ func TestTheServerOnTheHostsNetwork(t *testing.T) {
 		install("image=example.invalid/b").OK(t)
 		testenv.Eventually(t, func() error {
 			pods := field(t, env, "{range .items[*]}{.spec.containers[0].image}:{..hostPort}:{.status.phase} {end}", "pods", "--selector=app.kubernetes.io/component=server")
-			return lacking(pods, strings.Repeat("example.invalid/b:10260:Running ", 3))
+			return testenv.Lacking(pods, strings.Repeat("example.invalid/b:10260:Running ", 3))
 		})
 	})
 	step(t, "ready pods on a real node are not enough", func(t *testing.T) {

@@ -30,7 +30,7 @@ func assignIDs(t *testing.T, env *testenv.Env, namespace string) {
 	t.Helper()
 	env.Kubectl(t, "label", "namespace", namespace, "assigned-ids=")
 	testenv.Eventually(t, func() error {
-		return lacking(env.KubectlCmd("run", "probe", "-n", namespace, "--image=example.invalid/a", "--dry-run=server",
+		return testenv.Lacking(env.KubectlCmd("run", "probe", "-n", namespace, "--image=example.invalid/a", "--dry-run=server",
 			`--overrides={"spec":{"securityContext":{"runAsUser":1}}}`).Run(t).Stderr, "the IDs are assigned")
 	})
 }
@@ -57,7 +57,7 @@ func TestChandlerOnOpenShift(t *testing.T) {
 	export := env.Chandler(t, "install", "--export", "--set=billing.dedicated.enabled=true")
 	env.KubectlCmd("apply", "--server-side", "--force-conflicts", "-f", "-").Stdin(export).OK(t)
 	testenv.Eventually(t, func() error {
-		return lacking(field(t, env, "{..message}", "events", "--field-selector=involvedObject.kind=StatefulSet"), "the IDs are assigned")
+		return testenv.Lacking(field(t, env, "{..message}", "events", "--field-selector=involvedObject.kind=StatefulSet"), "the IDs are assigned")
 	})
 	export = env.Chandler(t, "install", "--export", "--set=billing.dedicated.enabled=true,openShift=true")
 	env.KubectlCmd("apply", "--server-side", "-f", "-").Stdin(export).OK(t)
@@ -113,7 +113,7 @@ func TestTheCatalogOnOpenShift(t *testing.T) {
 			wantEqual(t, "the users", env.Kubectl(t, "get", "-n", assigned, "statefulsets", selector, "-o", "jsonpath={..runAsUser}"), "999 999")
 			env.Kubectl(t, "patch", "-n", assigned, release, "--type=merge", "-p", `{"spec":{"values":{"openShift":true}}}`)
 			testenv.Eventually(t, func() error {
-				return lacking(env.Kubectl(t, "get", "-n", assigned, "pods", selector), "Running")
+				return testenv.Lacking(env.Kubectl(t, "get", "-n", assigned, "pods", selector), "Running")
 			})
 		})
 	}

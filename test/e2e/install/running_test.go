@@ -81,7 +81,7 @@ func uninstallAndReturn(t *testing.T, env *testenv.Env) {
 		t.Helper()
 		testenv.Eventually(t, func() error {
 			result := env.KubectlCmd(args...).Run(t)
-			return lacking(result.Stdout+result.Stderr, want)
+			return testenv.Lacking(result.Stdout+result.Stderr, want)
 		})
 	}
 	await("No resources found", "get", "postgres")

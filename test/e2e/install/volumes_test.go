@@ -27,7 +27,7 @@ func TestTheStoresVolumes(t *testing.T) {
 	awaitClaims := func(t *testing.T, want string) {
 		t.Helper()
 		testenv.Eventually(t, func() error {
-			return lacking("["+field(t, env, "{range .items[*]}{.spec.storageClassName}:{.status.capacity.storage} {end}", "pvc")+"]", "["+want+" ]")
+			return testenv.Lacking("["+field(t, env, "{range .items[*]}{.spec.storageClassName}:{.status.capacity.storage} {end}", "pvc")+"]", "["+want+" ]")
 		})
 	}
 	// kept is what must come through a change: the first two stores, with their claims and volumes.
