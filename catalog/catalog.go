@@ -8,7 +8,7 @@ import (
 	"io/fs"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/manifest"
+	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
 // RepositoryName is the HelmRepository, in Chandler's namespace, that serves the catalog's charts.

@@ -17,7 +17,7 @@ import (
 	"github.com/chandler-io/chandler/internal/apps/mirror"
 	"github.com/chandler-io/chandler/internal/apps/store"
 	"github.com/chandler-io/chandler/internal/definition"
-	"github.com/chandler-io/chandler/internal/scheme"
+	"github.com/chandler-io/chandler/internal/kube/scheme"
 )
 
 // registry holds the kinds to serve: each definition in the form that the controller last accepted.

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/chandler-io/chandler/internal/definition"
-	"github.com/chandler-io/chandler/internal/manifest"
+	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
 // Config prints the definitions that a config file stands for. The path "-" is standard input.

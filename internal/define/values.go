@@ -10,7 +10,7 @@ import (
 
 	"github.com/chandler-io/chandler/internal/chartload"
 	"github.com/chandler-io/chandler/internal/chartschema"
-	"github.com/chandler-io/chandler/internal/manifest"
+	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
 // describeValues gathers what a chart and its subcharts say about their values.

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/manifest"
+	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
 const base = `{"metadata": {"name": "cache"}, "spec": {

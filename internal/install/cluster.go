@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/chandler-io/chandler/internal/install/check"
-	"github.com/chandler-io/chandler/internal/scheme"
+	"github.com/chandler-io/chandler/internal/kube/scheme"
 )
 
 const (

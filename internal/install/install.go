@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chandler-io/chandler/internal/certs"
-	"github.com/chandler-io/chandler/internal/helmclient"
+	"github.com/chandler-io/chandler/internal/kube/helmclient"
 )
 
 const maxHistory = 10

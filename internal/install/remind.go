@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/chandler-io/chandler/internal/helmclient"
+	"github.com/chandler-io/chandler/internal/kube/helmclient"
 )
 
 // withheld are the values of free form, which may hold a password.

@@ -21,7 +21,7 @@ import (
 
 	"github.com/chandler-io/chandler/deploy"
 	"github.com/chandler-io/chandler/internal/install/check"
-	"github.com/chandler-io/chandler/internal/manifest"
+	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 	"k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/chandler-io/chandler/internal/manifest"
+	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
 // ValueFlags are the chart's values as the command line gives them. Later fields win over earlier ones.

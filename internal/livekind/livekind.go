@@ -23,7 +23,7 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
-	"github.com/chandler-io/chandler/internal/scheme"
+	"github.com/chandler-io/chandler/internal/kube/scheme"
 )
 
 // Cluster holds the clients of one cluster. They have no rate limit, and print no deprecation warnings.

@@ -19,10 +19,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/chandler-io/chandler/internal/install"
+	"github.com/chandler-io/chandler/internal/kube/scheme"
 	"github.com/chandler-io/chandler/internal/sandbox/flux"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
 	"github.com/chandler-io/chandler/internal/sandbox/volumes"
-	"github.com/chandler-io/chandler/internal/scheme"
 )
 
 // cluster is a sandbox whose API server is up.

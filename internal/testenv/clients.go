@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/chandler-io/chandler/internal/manifest"
+	"github.com/chandler-io/chandler/internal/kube/manifest"
+	"github.com/chandler-io/chandler/internal/kube/scheme"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
-	"github.com/chandler-io/chandler/internal/scheme"
 )
 
 func newClient(config *rest.Config) (client.WithWatch, error) {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/store"
-	"github.com/chandler-io/chandler/internal/manifest"
+	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
 //go:embed objects.yaml

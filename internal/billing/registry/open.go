@@ -10,7 +10,7 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/usage"
-	"github.com/chandler-io/chandler/internal/feed"
+	"github.com/chandler-io/chandler/internal/kube/feed"
 )
 
 // openSegments caches the segment of each Workload.

@@ -14,7 +14,7 @@ import (
 
 	"k8s.io/client-go/transport"
 
-	"github.com/chandler-io/chandler/internal/manifest"
+	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
 // Config says how to reach one store.

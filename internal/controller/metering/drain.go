@@ -21,7 +21,7 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/outbox"
 	"github.com/chandler-io/chandler/internal/billing/usage"
-	"github.com/chandler-io/chandler/internal/feed"
+	"github.com/chandler-io/chandler/internal/kube/feed"
 )
 
 // ErrSegmentsLost tells that Drain has freed the Workloads, but had nowhere to record their usage.

@@ -11,7 +11,7 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/usage"
-	"github.com/chandler-io/chandler/internal/feed"
+	"github.com/chandler-io/chandler/internal/kube/feed"
 )
 
 // entry is the state behind one Workload name. Events change it at once, so that none is merged with

@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/feed"
+	"github.com/chandler-io/chandler/internal/kube/feed"
 )
 
 // follow returns a feed whose handler runs under the Tracker's lock.

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 
-	"github.com/chandler-io/chandler/internal/helmclient"
+	"github.com/chandler-io/chandler/internal/kube/helmclient"
 )
 
 // helm runs Helm's actions for one HelmRelease, as its ServiceAccount if it names one.

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/chandler-io/chandler/internal/helmclient"
+	"github.com/chandler-io/chandler/internal/kube/helmclient"
 )
 
 // historyLength is how many revisions Flux keeps in the status of a release that retries.

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/manifest"
+	"github.com/chandler-io/chandler/internal/kube/manifest"
 	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/internal/testenv/kinds"
 	"github.com/chandler-io/chandler/internal/testenv/need"
