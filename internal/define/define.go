@@ -13,15 +13,15 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/chartload"
-	"github.com/chandler-io/chandler/internal/chartrender"
-	"github.com/chandler-io/chandler/internal/chartschema"
+	"github.com/chandler-io/chandler/internal/define/load"
+	"github.com/chandler-io/chandler/internal/define/render"
+	"github.com/chandler-io/chandler/internal/define/schema"
 	"github.com/chandler-io/chandler/internal/definition"
 )
 
 // Options are the flags of "chandler define".
 type Options struct {
-	chartload.Request
+	load.Request
 	Names
 	Fixed
 	// Source is an existing Flux source, as KIND/NAME.NAMESPACE.
@@ -48,7 +48,7 @@ func Chart(ctx context.Context, opts Options, out, report io.Writer) error {
 	if err != nil {
 		return err
 	}
-	chart, origin, err := chartload.Load(ctx, opts.Request)
+	chart, origin, err := load.Load(ctx, opts.Request)
 	if err != nil {
 		return err
 	}
@@ -69,17 +69,17 @@ func Chart(ctx context.Context, opts Options, out, report io.Writer) error {
 	return err
 }
 
-func (o Options) offer(ctx context.Context) (offer chartschema.Options, err error) {
+func (o Options) offer(ctx context.Context) (offer schema.Options, err error) {
 	offer.All = o.All
 	for _, text := range o.Expose {
-		path, err := chartschema.ParsePath(strings.TrimSpace(text))
+		path, err := schema.ParsePath(strings.TrimSpace(text))
 		if err != nil {
 			return offer, fmt.Errorf("--expose: %w", err)
 		}
 		offer.Expose = append(offer.Expose, path)
 	}
 	if o.FetchRefs {
-		offer.Fetch = func(url string) ([]byte, error) { return chartload.Download(ctx, url) }
+		offer.Fetch = func(url string) ([]byte, error) { return load.Download(ctx, url) }
 	}
 	offer.Fixed, err = o.values()
 	return offer, err
@@ -91,15 +91,15 @@ type draft struct {
 	chart *helmchart.Chart
 	// sources are the Flux objects that are printed before the definition.
 	sources []any
-	notes   []chartschema.Note
+	notes   []schema.Note
 }
 
 func (d *draft) warn(format string, args ...any) {
-	d.notes = append(d.notes, chartschema.Note{Level: chartschema.Warning, Text: fmt.Sprintf(format, args...)})
+	d.notes = append(d.notes, schema.Note{Level: schema.Warning, Text: fmt.Sprintf(format, args...)})
 }
 
 // fill completes the definition from the chart. The schema comes last, and gets the room that is left.
-func (d *draft) fill(ctx context.Context, offer chartschema.Options) error {
+func (d *draft) fill(ctx context.Context, offer schema.Options) error {
 	if d.chart.Metadata.Type == "library" {
 		return fmt.Errorf("chart %s is a library, which cannot be installed", d.chart.Name())
 	}
@@ -118,7 +118,7 @@ func (d *draft) fill(ctx context.Context, offer chartschema.Options) error {
 		}
 		spec.Release.Values = &apiextensionsv1.JSON{Raw: raw}
 	}
-	proposal, err := chartrender.Propose(ctx, d.chart, spec.Release.Prefix, offer.Fixed)
+	proposal, err := render.Propose(ctx, d.chart, spec.Release.Prefix, offer.Fixed)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/chartload"
+	"github.com/chandler-io/chandler/internal/define/load"
 	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
@@ -44,7 +44,7 @@ func folder(t *testing.T, changed files) Options {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
-	return Options{Request: chartload.Request{Chart: dir}, Names: Names{Kind: "Web"}, Namespace: "charts"}
+	return Options{Request: load.Request{Chart: dir}, Names: Names{Kind: "Web"}, Namespace: "charts"}
 }
 
 type printed struct {
@@ -166,9 +166,9 @@ func TestSources(t *testing.T) {
 		return cozyv1.Release{Chart: &cozyv1.Chart{Name: name, Version: version, SourceRef: helmv2.CrossNamespaceObjectReference{Kind: kind, Name: source, Namespace: namespace}}}
 	}
 	inRegistry := cozyv1.Release{ChartRef: &helmv2.CrossNamespaceSourceReference{Kind: "OCIRepository", Name: "web", Namespace: "charts"}}
-	repository, registry := chartload.Origin{URL: "https://charts.invalid"}, chartload.Origin{URL: "oci://charts.invalid/web", Tag: "1.2.3"}
+	repository, registry := load.Origin{URL: "https://charts.invalid"}, load.Origin{URL: "oci://charts.invalid/web", Tag: "1.2.3"}
 	for name, c := range map[string]struct {
-		origin                chartload.Origin
+		origin                load.Origin
 		source, version, path string
 		want                  cozyv1.Release
 		// printed is the URL of a HelmRepository or the reference of an OCIRepository.
@@ -179,7 +179,7 @@ func TestSources(t *testing.T) {
 		"range":           {origin: repository, version: "1.x", want: chartIn("web", "1.x", "HelmRepository", "web", "charts"), printed: repository.URL},
 		"registry":        {origin: registry, want: inRegistry, printed: sourcev1.OCIRepositoryRef{Tag: "1.2.3"}},
 		"registry, range": {origin: registry, version: "^1", want: inRegistry, printed: sourcev1.OCIRepositoryRef{SemVer: "^1"}},
-		"digest":          {origin: chartload.Origin{URL: registry.URL, Digest: "sha256:1"}, want: inRegistry, printed: sourcev1.OCIRepositoryRef{Digest: "sha256:1"}},
+		"digest":          {origin: load.Origin{URL: registry.URL, Digest: "sha256:1"}, want: inRegistry, printed: sourcev1.OCIRepositoryRef{Digest: "sha256:1"}},
 		"named":           {origin: repository, source: "helmrepository/a.b.flux", want: chartIn("web", "1.2.3", "HelmRepository", "a.b", "flux")},
 		"named registry":  {source: "OCIRepository/web", want: inRegistry},
 		"git":             {source: "GitRepository/infra.flux", want: chartIn("apps/web", "", "GitRepository", "infra", "flux")},
@@ -188,7 +188,7 @@ func TestSources(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := draft{def: &cozyv1.ApplicationDefinition{}, chart: &helmchart.Chart{Metadata: &helmchart.Metadata{Name: "web", Version: "1.2.3"}}}
 			d.def.Name = "web"
-			opts := Options{Request: chartload.Request{Chart: "./apps/web", Version: c.version}, Source: c.source, ChartPath: c.path, Namespace: "charts"}
+			opts := Options{Request: load.Request{Chart: "./apps/web", Version: c.version}, Source: c.source, ChartPath: c.path, Namespace: "charts"}
 			must(t, d.setSource(opts, c.origin))
 			var printed any
 			for _, source := range d.sources {

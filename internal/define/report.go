@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/chartschema"
+	"github.com/chandler-io/chandler/internal/define/schema"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 )
 
 // levels is the order of the report. Warnings come last, where a terminal leaves them in view.
-var levels = []chartschema.Level{chartschema.Open, chartschema.Widened, chartschema.LeftOut, chartschema.Warning}
+var levels = []schema.Level{schema.Open, schema.Widened, schema.LeftOut, schema.Warning}
 
 // report says what was proposed, and then gives each distinct note with all its subjects.
 func (d *draft) report() string {
@@ -58,7 +58,7 @@ func exposed(kind string, exposure cozyv1.Exposure) (lines []string) {
 	return lines
 }
 
-func noteLines(level chartschema.Level, notes []chartschema.Note) (lines []string) {
+func noteLines(level schema.Level, notes []schema.Note) (lines []string) {
 	subjects := map[string][]string{}
 	for _, note := range notes {
 		if note.Level == level {
@@ -70,7 +70,7 @@ func noteLines(level chartschema.Level, notes []chartschema.Note) (lines []strin
 		switch {
 		case len(list) > 1:
 			list[0] = cmp.Or(list[0], "(top level)")
-			if level == chartschema.Open && len(list) > maxOpenListed {
+			if level == schema.Open && len(list) > maxOpenListed {
 				list = append(list[:maxOpenListed:maxOpenListed], fmt.Sprintf("and %d more", len(list)-maxOpenListed))
 			}
 			lines = append(append(lines, fmt.Sprintf("%s: %s", level, text)), wrap(list)...)

@@ -10,7 +10,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
 
-	"github.com/chandler-io/chandler/internal/chartschema"
+	"github.com/chandler-io/chandler/internal/define/schema"
 )
 
 // maxApplied is how large a definition may be as JSON. Client-side kubectl apply keeps a copy in an
@@ -20,7 +20,7 @@ const maxApplied = validation.TotalAnnotationSizeLimitB - 16<<10
 // maxIndented is the largest schema that is printed indented, for reading and editing.
 const maxIndented = maxApplied / 2
 
-func (d *draft) setSchema(offer chartschema.Options) error {
+func (d *draft) setSchema(offer schema.Options) error {
 	rest, err := json.Marshal(d.def)
 	if err != nil {
 		return err
@@ -32,7 +32,7 @@ func (d *draft) setSchema(offer chartschema.Options) error {
 	if err != nil {
 		return err
 	}
-	result, err := chartschema.Build(parts, offer)
+	result, err := schema.Build(parts, offer)
 	if err != nil {
 		return err
 	}
@@ -42,15 +42,15 @@ func (d *draft) setSchema(offer chartschema.Options) error {
 }
 
 // schemaText returns a schema as JSON, indented if there is room.
-func schemaText(schema apiextensionsv1.JSONSchemaProps, room int) (string, error) {
-	indented, err := json.MarshalIndent(schema, "", "  ")
+func schemaText(props apiextensionsv1.JSONSchemaProps, room int) (string, error) {
+	indented, err := json.MarshalIndent(props, "", "  ")
 	if err != nil {
 		return "", err
 	}
-	if text := escapeUnusual(unescapeHTML.Replace(string(indented))) + "\n"; chartschema.QuotedSize([]byte(text)) <= min(maxIndented, room) {
+	if text := escapeUnusual(unescapeHTML.Replace(string(indented))) + "\n"; schema.QuotedSize([]byte(text)) <= min(maxIndented, room) {
 		return text, nil
 	}
-	compact, err := json.Marshal(schema)
+	compact, err := json.Marshal(props)
 	return string(compact), err
 }
 

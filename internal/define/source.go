@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/chartload"
+	"github.com/chandler-io/chandler/internal/define/load"
 )
 
 // sourceInterval is how often Flux looks at a source that is printed.
@@ -48,7 +48,7 @@ func parseSource(text, namespace string) (source, error) {
 }
 
 // setSource tells the definition where Flux gets the chart, and makes that source if none was named.
-func (d *draft) setSource(opts Options, origin chartload.Origin) (err error) {
+func (d *draft) setSource(opts Options, origin load.Origin) (err error) {
 	if problems := validation.IsDNS1123Label(opts.Namespace); len(problems) > 0 {
 		return fmt.Errorf("--namespace %q: %s", opts.Namespace, problems[0])
 	}
@@ -111,13 +111,13 @@ func (s source) meta() (metav1.TypeMeta, metav1.ObjectMeta) {
 	return metav1.TypeMeta{APIVersion: sourcev1.GroupVersion.String(), Kind: s.kind}, metav1.ObjectMeta{Name: s.name, Namespace: s.namespace}
 }
 
-func helmRepository(s source, origin chartload.Origin) *sourcev1.HelmRepository {
+func helmRepository(s source, origin load.Origin) *sourcev1.HelmRepository {
 	repository := &sourcev1.HelmRepository{Spec: sourcev1.HelmRepositorySpec{URL: origin.URL, Interval: sourceInterval}}
 	repository.TypeMeta, repository.ObjectMeta = s.meta()
 	return repository
 }
 
-func ociRepository(s source, origin chartload.Origin, version string, isRange, plainHTTP bool) *sourcev1.OCIRepository {
+func ociRepository(s source, origin load.Origin, version string, isRange, plainHTTP bool) *sourcev1.OCIRepository {
 	ref := &sourcev1.OCIRepositoryRef{Tag: origin.Tag}
 	if origin.Digest != "" {
 		ref = &sourcev1.OCIRepositoryRef{Digest: origin.Digest}

@@ -8,23 +8,23 @@ import (
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
-	"github.com/chandler-io/chandler/internal/chartload"
-	"github.com/chandler-io/chandler/internal/chartschema"
+	"github.com/chandler-io/chandler/internal/define/load"
+	"github.com/chandler-io/chandler/internal/define/schema"
 	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
 // describeValues gathers what a chart and its subcharts say about their values.
-func (d *draft) describeValues(chart *helmchart.Chart, key string) (chartschema.Chart, error) {
-	parts := chartschema.Chart{Name: key, Values: chart.Values, Reads: reads(chart), Switches: switches(chart)}
+func (d *draft) describeValues(chart *helmchart.Chart, key string) (schema.Chart, error) {
+	parts := schema.Chart{Name: key, Values: chart.Values, Reads: reads(chart), Switches: switches(chart)}
 	var err error
 	if parts.Schema, err = d.schemaOf(chart); err != nil {
 		return parts, fmt.Errorf("chart %s: %w", chart.Name(), err)
 	}
 	// Helm has read this file already. Here it serves only for its comments, which may be in any encoding.
 	parts.ValuesText, _ = manifest.Text("values.yaml", bytes.NewReader(bytes.ToValidUTF8(rawFile(chart, "values.yaml"), []byte("?"))))
-	for _, sub := range chartload.Subcharts(chart) {
+	for _, sub := range load.Subcharts(chart) {
 		if sub.Chart == nil {
-			parts.Subcharts = append(parts.Subcharts, chartschema.Chart{Name: sub.Key, Absent: true})
+			parts.Subcharts = append(parts.Subcharts, schema.Chart{Name: sub.Key, Absent: true})
 			continue
 		}
 		if sub.Chart.Metadata.Type == "library" { // its templates work on the values of the chart that calls them
@@ -72,14 +72,14 @@ func rawFile(chart *helmchart.Chart, name string) []byte {
 var valueUse = regexp.MustCompile(`\.Values(?:((?:\)*\.\w+)+)|\s+"([^"\s]+)")`)
 
 // reads lists the values that a chart's templates mention. Charts also pass other files through tpl.
-func reads(chart *helmchart.Chart) []chartschema.Path {
-	var paths []chartschema.Path
+func reads(chart *helmchart.Chart) []schema.Path {
+	var paths []schema.Path
 	for _, file := range chart.Raw {
 		if strings.HasPrefix(file.Name, "charts/") || strings.HasPrefix(file.Name, "values.") || strings.HasSuffix(file.Name, ".md") {
 			continue
 		}
 		for _, match := range valueUse.FindAllSubmatch(file.Data, -1) {
-			path := chartschema.Path{string(match[2])}
+			path := schema.Path{string(match[2])}
 			if len(match[1]) > 0 {
 				path = strings.Split(strings.ReplaceAll(string(match[1]), ")", ""), ".")[1:]
 			}
@@ -92,16 +92,16 @@ func reads(chart *helmchart.Chart) []chartschema.Path {
 }
 
 // switches lists the values that turn a chart's subcharts on and off.
-func switches(chart *helmchart.Chart) []chartschema.Path {
-	var paths []chartschema.Path
+func switches(chart *helmchart.Chart) []schema.Path {
+	var paths []schema.Path
 	for _, dependency := range chart.Metadata.Dependencies {
 		for condition := range strings.SplitSeq(dependency.Condition, ",") {
-			if path, err := chartschema.ParsePath(strings.TrimSpace(condition)); err == nil {
+			if path, err := schema.ParsePath(strings.TrimSpace(condition)); err == nil {
 				paths = append(paths, path)
 			}
 		}
 		for _, tag := range dependency.Tags {
-			paths = append(paths, chartschema.Path{"tags", tag})
+			paths = append(paths, schema.Path{"tags", tag})
 		}
 	}
 	return paths

@@ -1,0 +1,62 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/define/schema"
+)
+
+// Proposal is what rendering a chart suggests for its definition.
+type Proposal struct {
+	Workloads                    []cozyv1.WorkloadTemplate
+	Secrets, Services, Ingresses cozyv1.Exposure
+	// ObjectValues are the values that were seen to install whatever object they are given.
+	ObjectValues []schema.Path
+	Notes        []schema.Note
+}
+
+func (p *Proposal) note(level schema.Level, subject, format string, args ...any) {
+	p.Notes = append(p.Notes, schema.Note{Level: level, Subject: subject, Text: fmt.Sprintf(format, args...)})
+}
+
+// Propose renders the chart with its defaults and the fixed values, for releases named with prefix.
+// A chart that cannot be rendered gives a note, not an error: only the end of ctx does that.
+func Propose(ctx context.Context, chart *helmchart.Chart, prefix string, fixed map[string]any) (Proposal, error) {
+	var p Proposal
+	if len(chart.Templates)+len(chart.Dependencies()) == 0 {
+		p.note(schema.Warning, "", "the chart has no templates, so no monitors, Secrets or Services are proposed")
+		return p, nil
+	}
+	t := trial{chart: chart, prefix: prefix, values: fixed}
+	seen, err := t.observe(ctx)
+	if err != nil && !errors.Is(err, errSlow) {
+		if partial, ok := t.salvage(ctx); ok {
+			p.note(schema.Warning, "", "the chart cannot be rendered with its defaults, so tenants or --set must give more, and the proposals may be incomplete: %s", oneLine(err))
+			seen, err = partial, nil
+		}
+	}
+	if err != nil {
+		p.note(schema.Warning, "", "the chart cannot be rendered, so no monitors, Secrets or Services are proposed and its reach is unchecked: %s", oneLine(err))
+		return p, ctx.Err()
+	}
+	p.checkReach(seen)
+	p.proposeWorkloads(seen, chart.Name())
+	p.proposeExposure(append([]observation{seen}, t.observeOptional(ctx)...), fixed)
+	p.ObjectValues = t.findObjectValues(ctx)
+	return p, ctx.Err()
+}
+
+func oneLine(err error) string {
+	const limit = 400
+	text := []rune(strings.Join(strings.Fields(err.Error()), " "))
+	if len(text) > limit {
+		return string(text[:limit]) + "..."
+	}
+	return string(text)
+}

@@ -1,0 +1,155 @@
+package render
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/chandler-io/chandler/internal/define/schema"
+)
+
+// Made-up names, unlike anything in a chart, so that they can be found again in what it renders.
+const (
+	firstName, secondName           = "qzxa", "qzxb"
+	firstNamespace, secondNamespace = "qzxns1", "qzxns2"
+)
+
+// trial renders one chart with one set of values under several names.
+type trial struct {
+	chart   *helmchart.Chart
+	prefix  string
+	values  map[string]any
+	lenient bool
+}
+
+// observation holds a chart's objects, with templates in the place of the release's name and namespace.
+type observation struct {
+	objects []object
+	// again are those of another application. What differs between the two cannot be predicted.
+	again []object
+	// namesake are those of an application whose name holds the chart's, which most charts treat apart.
+	namesake []object
+}
+
+func (t trial) observe(ctx context.Context) (seen observation, err error) {
+	if seen.objects, err = t.renderAs(ctx, firstName, firstNamespace); err != nil {
+		return seen, err
+	}
+	if seen.again, err = t.renderAs(ctx, secondName, secondNamespace); err != nil {
+		return seen, err
+	}
+	seen.namesake = seen.again
+	if !strings.Contains(t.prefix, t.chart.Name()) {
+		if namesake, err := t.renderAs(ctx, firstName+"-"+t.chart.Name(), firstNamespace); err == nil {
+			seen.namesake = namesake
+		}
+	}
+	return seen, nil
+}
+
+// maxSkipped is how many failing templates are given up on before the whole chart is.
+const maxSkipped = 5
+
+// salvage observes what can be rendered of a chart that fails. It carries on past required and fail, and
+// empties each template that breaks even so. Later renderings of t do the same.
+func (t *trial) salvage(ctx context.Context) (observation, bool) {
+	t.lenient, t.chart = true, copyChart(t.chart)
+	for range maxSkipped + 1 {
+		seen, err := t.observe(ctx)
+		if err == nil {
+			return seen, len(seen.objects) > 0
+		}
+		if !emptyTemplate(t.chart, templateName.FindString(err.Error())) {
+			break
+		}
+	}
+	return observation{}, false
+}
+
+// templateName matches the first file in an error, which is the one that was being rendered.
+var templateName = regexp.MustCompile(`[^\s("]+/templates/[^\s:)"]+`)
+
+func emptyTemplate(chart *helmchart.Chart, name string) bool {
+	for i, file := range chart.Templates {
+		if path.Join(chart.ChartFullPath(), file.Name) == name && !strings.HasPrefix(path.Base(name), "_") {
+			chart.Templates = slices.Clone(chart.Templates)
+			chart.Templates[i] = &common.File{Name: file.Name}
+			return true
+		}
+	}
+	return slices.ContainsFunc(chart.Dependencies(), func(sub *helmchart.Chart) bool { return emptyTemplate(sub, name) })
+}
+
+func (t trial) renderAs(ctx context.Context, name, namespace string) ([]object, error) {
+	objects, err := rendering{t.prefix + name, namespace, t.values, t.lenient}.render(ctx, t.chart)
+	// The chart's own braces are written as an action, so that they stay text in a definition.
+	generalize := strings.NewReplacer("{{", `{{ "{{" }}`, t.prefix+name, releaseTemplate, namespace, namespaceTemplate, name, nameTemplate)
+	for _, o := range objects {
+		if o.GetKind() != "CustomResourceDefinition" {
+			replaceText(o.Object, generalize)
+		}
+	}
+	return objects, err
+}
+
+const (
+	releaseTemplate   = "{{ .release }}"
+	nameTemplate      = "{{ .name }}"
+	namespaceTemplate = "{{ .namespace }}"
+)
+
+// namesApplication reports whether generalized text differs from one application to the next.
+func namesApplication(text string) bool {
+	return strings.Contains(text, releaseTemplate) || strings.Contains(text, nameTemplate)
+}
+
+func replaceText(v any, replacer *strings.Replacer) any {
+	switch v := v.(type) {
+	case string:
+		return replacer.Replace(v)
+	case []any:
+		for i, item := range v {
+			v[i] = replaceText(item, replacer)
+		}
+	case map[string]any:
+		for key, inner := range v {
+			v[key] = replaceText(inner, replacer)
+		}
+	}
+	return v
+}
+
+// optionalAccess matches the switches, off by default, that make a chart render credentials or an Ingress.
+var optionalAccess = regexp.MustCompile(`(?i)(^|\.)(auth|authentication|ingress)\.enabled$`)
+
+// observeOptional renders the chart with those switches on, as a tenant might set them.
+func (t trial) observeOptional(ctx context.Context) []observation {
+	switches := map[string]any{}
+	schema.Leaves(t.chart.Values, func(path schema.Path, v any) {
+		if v == false && optionalAccess.MatchString(path.String()) {
+			switches = loader.MergeMaps(switches, path.Holding(true))
+		}
+	})
+	if len(switches) == 0 {
+		return nil
+	}
+	t.values, t.lenient = loader.MergeMaps(switches, t.values), true
+	seen, err := t.observe(ctx)
+	if err != nil {
+		return nil
+	}
+	return []observation{seen}
+}
+
+// has reports whether objects hold one of the same kind and name as o.
+func has(objects []object, o object) bool {
+	return slices.ContainsFunc(objects, func(other object) bool {
+		return other.GetKind() == o.GetKind() && other.GetName() == o.GetName()
+	})
+}
