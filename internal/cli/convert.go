@@ -3,13 +3,13 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/chandler-io/chandler/internal/rewrite"
+	"github.com/chandler-io/chandler/internal/evolve/convert"
 )
 
 func init() { commands = append(commands, newConvertCommand) }
 
 func newConvertCommand() *cobra.Command {
-	var options rewrite.Options
+	var options convert.Options
 	cmd := &cobra.Command{
 		Use:   "convert -f FILE --to VERSION [--rules FILE]",
 		Short: "Print manifests in another API version",
@@ -20,7 +20,7 @@ manifests. Documents of other kinds are printed unchanged. Comments are not kept
 		Example: `  chandler convert -f examples/crontab/objects.yaml --to v1 --rules examples/crontab/crd.yaml`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return rewrite.Run(cmd.Context(), options, cmd.OutOrStdout(), cmd.ErrOrStderr())
+			return convert.Run(cmd.Context(), options, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
 	groupFlag(cmd, &options.Group)

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/chandler-io/chandler/internal/lint"
+	"github.com/chandler-io/chandler/internal/evolve/lint"
 )
 
 func init() { commands = append(commands, newLintCommand) }

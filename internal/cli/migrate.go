@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chandler-io/chandler/internal/migrate"
+	"github.com/chandler-io/chandler/internal/evolve/migrate"
 )
 
 func init() { commands = append(commands, newMigrateCommand) }

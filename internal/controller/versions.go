@@ -4,7 +4,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/chandler-io/chandler/internal/controller/conversionpolicy"
-	"github.com/chandler-io/chandler/internal/webhook"
+	"github.com/chandler-io/chandler/internal/conversion/webhook"
 )
 
 // setupVersions adds the reconciler of ConversionPolicies.

@@ -19,7 +19,7 @@ import (
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/conversion"
-	"github.com/chandler-io/chandler/internal/sample"
+	"github.com/chandler-io/chandler/internal/evolve/sample"
 )
 
 // stored returns an object as kube-apiserver would hand it back: encoded, decoded and pruned.

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	"github.com/chandler-io/chandler/internal/conversion/webhook"
 	"github.com/chandler-io/chandler/internal/release"
-	"github.com/chandler-io/chandler/internal/webhook"
 )
 
 // deleteAPIServices does at once what the garbage collector would do later. A dead APIService keeps

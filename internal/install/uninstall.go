@@ -19,7 +19,7 @@ import (
 
 	"github.com/chandler-io/chandler/internal/certs"
 	"github.com/chandler-io/chandler/internal/controller/metering"
-	"github.com/chandler-io/chandler/internal/webhook"
+	"github.com/chandler-io/chandler/internal/conversion/webhook"
 )
 
 const controllerName = "chandler-controller"

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apiserver/pkg/server/healthz"
 	"k8s.io/client-go/rest"
 
-	"github.com/chandler-io/chandler/internal/webhook"
+	"github.com/chandler-io/chandler/internal/conversion/webhook"
 )
 
 // installConversion adds the webhook. Paths under /convert/ need no credentials.

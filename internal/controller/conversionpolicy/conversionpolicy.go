@@ -25,7 +25,7 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/certs"
 	"github.com/chandler-io/chandler/internal/controller/single"
-	"github.com/chandler-io/chandler/internal/webhook"
+	"github.com/chandler-io/chandler/internal/conversion/webhook"
 )
 
 // Setup adds the reconciler to a manager.

@@ -8,7 +8,7 @@ import (
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/conversion"
-	"github.com/chandler-io/chandler/internal/webhook"
+	"github.com/chandler-io/chandler/internal/conversion/webhook"
 )
 
 // decision is what a policy calls for.

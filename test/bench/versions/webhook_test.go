@@ -19,10 +19,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/chandler-io/chandler/internal/bundle"
 	"github.com/chandler-io/chandler/internal/conversion"
+	"github.com/chandler-io/chandler/internal/conversion/webhook"
+	"github.com/chandler-io/chandler/internal/evolve/bundle"
 	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/webhook"
 )
 
 func must(b *testing.B, err error) {

@@ -21,8 +21,8 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/certs"
 	"github.com/chandler-io/chandler/internal/conversion"
+	"github.com/chandler-io/chandler/internal/conversion/webhook"
 	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/webhook"
 )
 
 const systemNamespace = "chandler-system"

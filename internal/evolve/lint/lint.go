@@ -8,8 +8,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/chandler-io/chandler/internal/bundle"
 	"github.com/chandler-io/chandler/internal/conversion"
+	"github.com/chandler-io/chandler/internal/evolve/bundle"
 )
 
 // Options say what to check.

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
-	"github.com/chandler-io/chandler/internal/bundle"
-	"github.com/chandler-io/chandler/internal/livekind"
+	"github.com/chandler-io/chandler/internal/evolve/bundle"
+	"github.com/chandler-io/chandler/internal/evolve/livekind"
 )
 
 type cluster struct{ *livekind.Cluster }

@@ -1,5 +1,5 @@
-// Package rewrite converts the objects in manifest files to another version, without a cluster.
-package rewrite
+// Package convert converts the objects in manifest files to another version, without a cluster.
+package convert
 
 import (
 	"bytes"
@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/chandler-io/chandler/internal/bundle"
 	"github.com/chandler-io/chandler/internal/conversion"
+	"github.com/chandler-io/chandler/internal/evolve/bundle"
 	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"sigs.k8s.io/yaml"
 
-	"github.com/chandler-io/chandler/internal/sample"
+	"github.com/chandler-io/chandler/internal/evolve/sample"
 )
 
 const schema = `

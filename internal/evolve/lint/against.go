@@ -7,7 +7,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/chandler-io/chandler/internal/bundle"
+	"github.com/chandler-io/chandler/internal/evolve/bundle"
 )
 
 // compareWith reports what would break for users of the kinds in the old files.

@@ -12,9 +12,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/chandler-io/chandler/internal/bundle"
 	"github.com/chandler-io/chandler/internal/conversion"
-	"github.com/chandler-io/chandler/internal/sample"
+	"github.com/chandler-io/chandler/internal/evolve/bundle"
+	"github.com/chandler-io/chandler/internal/evolve/sample"
 )
 
 // samples is how many objects are made up for each direction of each rule. Every second one has all fields.

@@ -1,4 +1,4 @@
-package rewrite_test
+package convert_test
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/chandler-io/chandler/internal/rewrite"
+	"github.com/chandler-io/chandler/internal/evolve/convert"
 )
 
 func queue(version, spec string) string {
@@ -17,7 +17,7 @@ func queue(version, spec string) string {
 }
 
 func TestRun(t *testing.T) {
-	raw, err := os.ReadFile("../../examples/upgrade/3-store-v1.yaml")
+	raw, err := os.ReadFile("../../../examples/upgrade/3-store-v1.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,7 +55,7 @@ spec: {}
 				return []string{path}
 			}
 			var out, notes strings.Builder
-			err := rewrite.Run(t.Context(), rewrite.Options{Files: write(tc.input), Rules: write(tc.rules), To: tc.to}, &out, &notes)
+			err := convert.Run(t.Context(), convert.Options{Files: write(tc.input), Rules: write(tc.rules), To: tc.to}, &out, &notes)
 			if diff := cmp.Diff(tc.want, out.String()); diff != "" {
 				t.Error(diff)
 			}

@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/livekind"
+	"github.com/chandler-io/chandler/internal/evolve/livekind"
 )
 
 // Options say what to migrate, and how.

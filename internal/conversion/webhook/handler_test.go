@@ -18,16 +18,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/chandler-io/chandler/internal/bundle"
 	"github.com/chandler-io/chandler/internal/conversion"
+	"github.com/chandler-io/chandler/internal/conversion/webhook"
+	"github.com/chandler-io/chandler/internal/evolve/bundle"
 	"github.com/chandler-io/chandler/internal/testenv/need"
-	"github.com/chandler-io/chandler/internal/webhook"
 )
 
 const cronTabs = "/convert/crontabs.example.com"
 
 func handler(t testing.TB) http.Handler {
-	docs, err := bundle.ReadFiles([]string{"../../examples/crontab/crd.yaml"})
+	docs, err := bundle.ReadFiles([]string{"../../../examples/crontab/crd.yaml"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/version"
 
-	"github.com/chandler-io/chandler/internal/bundle"
 	"github.com/chandler-io/chandler/internal/conversion"
-	"github.com/chandler-io/chandler/internal/livekind"
+	"github.com/chandler-io/chandler/internal/evolve/bundle"
+	"github.com/chandler-io/chandler/internal/evolve/livekind"
 )
 
 // removal is the loss of versions that are newer than one in which objects are stored. A field that the stored

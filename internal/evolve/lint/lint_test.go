@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chandler-io/chandler/internal/lint"
+	"github.com/chandler-io/chandler/internal/evolve/lint"
 	"github.com/chandler-io/chandler/internal/testenv/need"
 )
 
@@ -30,7 +30,7 @@ func write(t *testing.T, text string) string {
 
 // example returns a copy of an example, with pairs of old and new text replaced.
 func example(t *testing.T, name string, edits ...string) string {
-	raw, err := os.ReadFile("../../examples/" + name)
+	raw, err := os.ReadFile("../../../examples/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,9 +71,9 @@ func glob(t *testing.T, pattern string) []string {
 
 func TestShippedFilesAreClean(t *testing.T) {
 	for _, paths := range [][]string{
-		glob(t, "../../examples/crontab/*.yaml"), glob(t, "../../examples/foo/*.yaml"),
+		glob(t, "../../../examples/crontab/*.yaml"), glob(t, "../../../examples/foo/*.yaml"),
 		{example(t, queue2), example(t, "upgrade/queues.yaml")}, {example(t, queue3)},
-		append(glob(t, "../../catalog/*/definition.yaml"), "../../examples/postgres.yaml", "../../examples/redis.yaml"),
+		append(glob(t, "../../../catalog/*/definition.yaml"), "../../../examples/postgres.yaml", "../../../examples/redis.yaml"),
 	} {
 		check(t, lint.Options{Files: paths, Strict: true}, true, "0 errors, 0 warnings")
 	}
