@@ -13,7 +13,7 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
-	"github.com/chandler-io/chandler/internal/heap"
+	"github.com/chandler-io/chandler/internal/server/heap"
 )
 
 // process holds the flags that the server and the controller share.

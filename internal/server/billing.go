@@ -6,8 +6,8 @@ import (
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/rest"
 
-	"github.com/chandler-io/chandler/internal/billing/registry"
 	"github.com/chandler-io/chandler/internal/billing/store"
+	"github.com/chandler-io/chandler/internal/server/usagereport"
 )
 
 // BillingOptions configures usage reports.
@@ -18,7 +18,7 @@ type BillingOptions struct {
 // configureBilling runs before the server is built, once cfg has its OpenAPI settings.
 func configureBilling(cfg *genericapiserver.RecommendedConfig) {
 	v2, v3 := cfg.OpenAPIConfig, cfg.OpenAPIV3Config
-	v2.GetDefinitions, v3.GetDefinitions = registry.WithDefinitions(v2.GetDefinitions), registry.WithDefinitions(v3.GetDefinitions)
+	v2.GetDefinitions, v3.GetDefinitions = usagereport.WithDefinitions(v2.GetDefinitions), usagereport.WithDefinitions(v3.GetDefinitions)
 	v3.Definitions = nil // these were made in advance, and would be used in place of GetDefinitions
 }
 
@@ -27,7 +27,7 @@ func installBilling(ctx context.Context, server *genericapiserver.GenericAPIServ
 	if err != nil {
 		return err
 	}
-	reports, err := registry.New(host, opts.Namespace, stores, server.Authorizer)
+	reports, err := usagereport.New(host, opts.Namespace, stores, server.Authorizer)
 	if err != nil {
 		return err
 	}

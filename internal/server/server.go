@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/chandler-io/chandler/internal/apps"
 	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/server/apps"
 )
 
 // Options configures the server process.

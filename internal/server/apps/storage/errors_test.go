@@ -1,4 +1,4 @@
-package store
+package storage
 
 import (
 	"context"
@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/apps/mirror"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/release"
+	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
 func status(code int32, message string) error {

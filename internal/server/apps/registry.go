@@ -14,10 +14,10 @@ import (
 	"k8s.io/klog/v2"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/apps/mirror"
-	"github.com/chandler-io/chandler/internal/apps/store"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/kube/scheme"
+	"github.com/chandler-io/chandler/internal/server/apps/mirror"
+	"github.com/chandler-io/chandler/internal/server/apps/storage"
 )
 
 // registry holds the kinds to serve: each definition in the form that the controller last accepted.
@@ -28,14 +28,14 @@ type registry struct {
 
 	mu sync.RWMutex
 	// backends is by CRD name. It is replaced, never changed.
-	backends map[string]*store.Backend
+	backends map[string]*storage.Backend
 	// changed is closed, and replaced, when backends is.
 	changed chan struct{}
 }
 
 // watchDefinitions returns a registry once it holds the definitions that exist now.
 func watchDefinitions(ctx context.Context, host *rest.Config, platform definition.Platform, releases *mirror.Mirror) (*registry, error) {
-	r := &registry{platform: platform, releases: releases, backends: map[string]*store.Backend{}, changed: make(chan struct{})}
+	r := &registry{platform: platform, releases: releases, backends: map[string]*storage.Backend{}, changed: make(chan struct{})}
 	var err error
 	if r.convertors, err = extensionsconversion.NewCRConverterFactory(webhook.NewDefaultServiceResolver(), r.withRules); err != nil {
 		return nil, err
@@ -96,15 +96,15 @@ func (r *registry) put(def *cozyv1.ApplicationDefinition) {
 		klog.ErrorS(err, "Cannot serve an accepted definition", "definition", def.Name)
 		return
 	}
-	r.replace(def.Name, store.NewBackend(kind, r.releases, convertor))
+	r.replace(def.Name, storage.NewBackend(kind, r.releases, convertor))
 }
 
 // replace sets, or with nil removes, the backend of a definition.
-func (r *registry) replace(name string, backend *store.Backend) {
+func (r *registry) replace(name string, backend *storage.Backend) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.backends = maps.Clone(r.backends)
-	maps.DeleteFunc(r.backends, func(_ string, b *store.Backend) bool { return b.Kind().Definition.Name == name })
+	maps.DeleteFunc(r.backends, func(_ string, b *storage.Backend) bool { return b.Kind().Definition.Name == name })
 	if backend != nil {
 		r.backends[backend.Kind().CRD.Name] = backend
 	}
@@ -112,14 +112,14 @@ func (r *registry) replace(name string, backend *store.Backend) {
 	r.changed = make(chan struct{})
 }
 
-func (r *registry) snapshot() (map[string]*store.Backend, <-chan struct{}) {
+func (r *registry) snapshot() (map[string]*storage.Backend, <-chan struct{}) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	return r.backends, r.changed
 }
 
 // backend returns the backend of "plural.group", or nil.
-func (r *registry) backend(crdName string) *store.Backend {
+func (r *registry) backend(crdName string) *storage.Backend {
 	backends, _ := r.snapshot()
 	return backends[crdName]
 }

@@ -1,6 +1,6 @@
-// Package registry serves UsageReports. A report is right or is refused: if any part of the usage
+// Package usagereport serves UsageReports. A report is right or is refused: if any part of the usage
 // cannot be read, the answer is an error and never a smaller number.
-package registry
+package usagereport
 
 import (
 	"context"

@@ -1,5 +1,5 @@
-// Package store is the CRD engine's storage for one version of one application kind, over HelmReleases.
-package store
+// Package storage is the CRD engine's storage for one version of one application kind, over HelmReleases.
+package storage
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/storage"
 
-	"github.com/chandler-io/chandler/internal/apps/mirror"
+	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
 // Store implements storage.Interface. Its keys are prefix/namespace/name.

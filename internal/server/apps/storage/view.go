@@ -1,4 +1,4 @@
-package store
+package storage
 
 import (
 	"bytes"
@@ -20,9 +20,9 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apiserver/pkg/storage"
 
-	"github.com/chandler-io/chandler/internal/apps/mirror"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/release"
+	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
 // view shows releases as applications in one version.

@@ -9,12 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/registry/generic"
-	"k8s.io/apiserver/pkg/storage"
+	apistorage "k8s.io/apiserver/pkg/storage"
 	"k8s.io/apiserver/pkg/storage/storagebackend"
 	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/chandler-io/chandler/internal/apps/store"
+	"github.com/chandler-io/chandler/internal/server/apps/storage"
 )
 
 // storageOptions gives the engine a store for each version of each kind, in place of etcd.
@@ -36,8 +36,8 @@ func (o storageOptions) GetRESTOptions(resource schema.GroupResource, _ runtime.
 			GroupResource: resource, Config: storagebackend.Config{Codec: unstructured.UnstructuredJSONScheme},
 		},
 		Decorator: func(cfg *storagebackend.ConfigForResource, prefix string, _ func(runtime.Object) (string, error), newObject, _ func() runtime.Object,
-			attrs storage.AttrFunc, _ storage.IndexerFuncs, _ *cache.Indexers) (storage.Interface, factory.DestroyFunc, error) {
-			s, err := store.New(backend, store.Config{Prefix: prefix, Codec: cfg.Codec, New: newObject, Attrs: attrs})
+			attrs apistorage.AttrFunc, _ apistorage.IndexerFuncs, _ *cache.Indexers) (apistorage.Interface, factory.DestroyFunc, error) {
+			s, err := storage.New(backend, storage.Config{Prefix: prefix, Codec: cfg.Codec, New: newObject, Attrs: attrs})
 			if err != nil {
 				return nil, nil, err
 			}

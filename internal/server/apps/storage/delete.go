@@ -1,4 +1,4 @@
-package store
+package storage
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/apiserver/pkg/warning"
 
-	"github.com/chandler-io/chandler/internal/apps/mirror"
 	"github.com/chandler-io/chandler/internal/release"
+	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
 // Delete is called once an application has no finalizers of its own, or as its last one is removed.

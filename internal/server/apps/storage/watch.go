@@ -1,4 +1,4 @@
-package store
+package storage
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/apiserver/pkg/storage"
 
-	"github.com/chandler-io/chandler/internal/apps/mirror"
 	"github.com/chandler-io/chandler/internal/release"
+	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/chandler-io/chandler/internal/apps/store"
+	"github.com/chandler-io/chandler/internal/server/apps/storage"
 )
 
 // crdFeed answers the engine's informer for CRDs from the registry. It sits in the loopback client,
@@ -46,7 +46,7 @@ func (f crdFeed) stream(ctx context.Context, out *json.Encoder) error {
 		crd.ResourceVersion = strconv.Itoa(revision)
 		failed = errors.Join(failed, out.Encode(metav1.WatchEvent{Type: string(kind), Object: runtime.RawExtension{Object: crd}}))
 	}
-	var sent map[string]*store.Backend
+	var sent map[string]*storage.Backend
 	for failed == nil {
 		backends, changed := f.kinds.snapshot()
 		for name, backend := range sent {
@@ -77,7 +77,7 @@ func (f crdFeed) stream(ctx context.Context, out *json.Encoder) error {
 
 // established returns a kind's CRD with the status that the engine's controllers would give it, so that
 // they find nothing to write.
-func established(backend *store.Backend) *apiextensionsv1.CustomResourceDefinition {
+func established(backend *storage.Backend) *apiextensionsv1.CustomResourceDefinition {
 	crd := *backend.Kind().CRD
 	longAgo := metav1.Unix(1, 0) // the engine delays each create for a CRD that was established just now
 	crd.Status.AcceptedNames = crd.Spec.Names

@@ -1,4 +1,4 @@
-package store
+package storage
 
 import (
 	"context"
@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/chandler-io/chandler/internal/apps/mirror"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/release"
+	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
 // Backend is what all versions of a kind share, for one revision of its definition.

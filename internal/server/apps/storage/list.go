@@ -1,4 +1,4 @@
-package store
+package storage
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/storage"
 
-	"github.com/chandler-io/chandler/internal/apps/mirror"
+	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
 // GetList answers from the mirror, with etcd's rules for revisions, pages and continue tokens.

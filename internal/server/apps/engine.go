@@ -15,9 +15,9 @@ import (
 	"k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/client-go/rest"
 
-	"github.com/chandler-io/chandler/internal/apps/mirror"
-	"github.com/chandler-io/chandler/internal/apps/store"
 	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/server/apps/mirror"
+	"github.com/chandler-io/chandler/internal/server/apps/storage"
 )
 
 // Engine is an API server that serves application kinds.
@@ -44,7 +44,7 @@ func NewEngine(ctx context.Context, cfg *genericapiserver.RecommendedConfig, hos
 
 	routes, buildChain := &routes{group: platform.APIGroup()}, cfg.BuildHandlerChainFunc
 	cfg.BuildHandlerChainFunc = func(engine http.Handler, c *genericapiserver.Config) http.Handler {
-		return buildChain(routes.wrap(store.Splice(platform.APIGroup(), engine)), c)
+		return buildChain(routes.wrap(storage.Splice(platform.APIGroup(), engine)), c)
 	}
 	cfg.MergedResourceConfig = serverstorage.NewResourceConfig() // no CRD endpoints
 	cfg.AdmissionControl = admission.NewChainHandler(storageAdmission{kinds}, cfg.AdmissionControl)
