@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chandler-io/chandler/internal/billing/outbox"
-	"github.com/chandler-io/chandler/internal/billing/store"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/internal/controller"
 	"github.com/chandler-io/chandler/internal/server"
 )
@@ -19,7 +19,7 @@ func controllerBillingFlags(cmd *cobra.Command, opts *controller.BillingOptions)
 	cmd.Flags().IntVar(&opts.OutboxLimit, "usage-outbox-limit", outbox.DefaultLimit, "usage records that may wait in etcd for a store")
 }
 
-func storeFlags(cmd *cobra.Command, opts *store.Options) {
+func storeFlags(cmd *cobra.Command, opts *victoria.Options) {
 	cmd.Flags().StringArrayVar(&opts.URLs, "usage-store", nil, "URL of a single-node VictoriaMetrics for usage records; may be repeated")
 	cmd.Flags().StringVar(&opts.ConfigFile, "usage-store-config", "", "file of further stores, such as clusters and those that need TLS or credentials")
 }

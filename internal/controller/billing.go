@@ -9,13 +9,13 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/chandler-io/chandler/internal/billing/store"
-	"github.com/chandler-io/chandler/internal/controller/metering"
+	"github.com/chandler-io/chandler/internal/billing/meter"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 )
 
 // BillingOptions configures metering.
 type BillingOptions struct {
-	Stores store.Options
+	Stores victoria.Options
 	// VCPURatio is a decimal: the number of vCPUs billed for each requested CPU.
 	VCPURatio string
 	// OutboxLimit is the number of records that may wait for a store.
@@ -36,11 +36,11 @@ func setupBilling(mgr ctrl.Manager, opts Options) error {
 	if opts.Billing.OutboxLimit < 1 {
 		return errors.New("--usage-outbox-limit must be at least 1")
 	}
-	meter, err := metering.New(mgr.GetConfig(), metrics.Registry, metering.Options{
+	m, err := meter.New(mgr.GetConfig(), metrics.Registry, meter.Options{
 		Namespace: opts.Namespace, Stores: stores, VCPURatio: ratio, OutboxLimit: opts.Billing.OutboxLimit,
 	})
 	if err != nil {
 		return err
 	}
-	return mgr.Add(meter)
+	return mgr.Add(m)
 }

@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/chandler-io/chandler/internal/billing/meter"
 	"github.com/chandler-io/chandler/internal/certs"
-	"github.com/chandler-io/chandler/internal/controller/metering"
 	"github.com/chandler-io/chandler/internal/conversion/webhook"
 )
 
@@ -89,8 +89,8 @@ func (c *Cluster) owns(object metav1.Object) bool {
 }
 
 func (c *Cluster) drain(ctx context.Context) error {
-	err := metering.Drain(ctx, c.Config, c.Namespace)
-	if errors.Is(err, metering.ErrSegmentsLost) {
+	err := meter.Drain(ctx, c.Config, c.Namespace)
+	if errors.Is(err, meter.ErrSegmentsLost) {
 		c.say("warning: %v", err)
 		return nil
 	}

@@ -14,8 +14,8 @@ import (
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/chandler-io/chandler/internal/billing/demo"
 	"github.com/chandler-io/chandler/internal/install"
+	"github.com/chandler-io/chandler/internal/sandbox/demo"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
 	"github.com/chandler-io/chandler/internal/sandbox/node"
 	"github.com/chandler-io/chandler/internal/sandbox/process"

@@ -6,13 +6,13 @@ import (
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/rest"
 
-	"github.com/chandler-io/chandler/internal/billing/store"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/internal/server/usagereport"
 )
 
 // BillingOptions configures usage reports.
 type BillingOptions struct {
-	Stores store.Options
+	Stores victoria.Options
 }
 
 // configureBilling runs before the server is built, once cfg has its OpenAPI settings.

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/store"
 	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/internal/kube/feed"
 )
 
@@ -35,7 +35,7 @@ var ErrFull = errors.New("the usage outbox is full: a store has not been taking 
 type Outbox struct {
 	client    client.Client
 	namespace string
-	stores    []*store.Store
+	stores    []*victoria.Store
 	limit     int
 
 	size   atomic.Int64
@@ -52,7 +52,7 @@ type Outbox struct {
 
 type batch struct {
 	object *chandlerv1.UsageBatch // replaced, never changed
-	sent   map[*store.Store]delivery
+	sent   map[*victoria.Store]delivery
 }
 
 type group struct {
@@ -62,7 +62,7 @@ type group struct {
 }
 
 // New returns the outbox in a namespace. A limit of zero is none.
-func New(c client.Client, namespace string, stores []*store.Store, limit int) *Outbox {
+func New(c client.Client, namespace string, stores []*victoria.Store, limit int) *Outbox {
 	return &Outbox{client: c, namespace: namespace, stores: stores, limit: limit}
 }
 
@@ -181,7 +181,7 @@ func (o *Outbox) write(ctx context.Context, records []chandlerv1.UsageRecord) (i
 }
 
 func newBatch(object *chandlerv1.UsageBatch) *batch {
-	return &batch{object: object, sent: map[*store.Store]delivery{}}
+	return &batch{object: object, sent: map[*victoria.Store]delivery{}}
 }
 
 // load reads the batches unless they are known. What was known of their delivery is kept.

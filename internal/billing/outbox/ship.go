@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/store"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 )
 
 const shipEvery = 2 * time.Second
@@ -49,7 +49,7 @@ func (o *Outbox) Ship(ctx context.Context) {
 	all.Wait()
 }
 
-func (o *Outbox) shipTo(ctx context.Context, s *store.Store) error {
+func (o *Outbox) shipTo(ctx context.Context, s *victoria.Store) error {
 	o.mu.Lock()
 	err := o.load(ctx)
 	batches := slices.Clone(o.batches)
@@ -76,18 +76,18 @@ func (o *Outbox) shipTo(ctx context.Context, s *store.Store) error {
 }
 
 // step does what is due for one batch in one store.
-func step(ctx context.Context, s *store.Store, records []chandlerv1.UsageRecord, d delivery) (delivery, error) {
+func step(ctx context.Context, s *victoria.Store, records []chandlerv1.UsageRecord, d delivery) (delivery, error) {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
 	if d.records != len(records) {
 		err := s.Push(ctx, records)
 		return delivery{records: len(records), pushed: time.Now()}, err
 	}
-	if d.safe || time.Since(d.pushed) < store.Visible {
+	if d.safe || time.Since(d.pushed) < victoria.Visible {
 		return d, nil
 	}
 	settings, err := s.Settings(ctx)
-	if err != nil || !d.seen.IsZero() && time.Since(d.seen) < max(store.Hidden, 2*settings.Flush+5*time.Second) {
+	if err != nil || !d.seen.IsZero() && time.Since(d.seen) < max(victoria.Hidden, 2*settings.Flush+5*time.Second) {
 		return d, err
 	}
 	held, err := s.Holds(ctx, records)
@@ -98,7 +98,7 @@ func step(ctx context.Context, s *store.Store, records []chandlerv1.UsageRecord,
 		d.seen = time.Now()
 	case held:
 		d.safe = true
-	case time.Since(d.pushed) > store.Visible+store.Hidden:
+	case time.Since(d.pushed) > victoria.Visible+victoria.Hidden:
 		return delivery{}, errDropped
 	}
 	return d, nil

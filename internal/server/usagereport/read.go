@@ -14,8 +14,8 @@ import (
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/report"
-	"github.com/chandler-io/chandler/internal/billing/store"
 	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 )
 
 // gathered is the part of the usage that is still in etcd.
@@ -82,7 +82,7 @@ func (r *REST) complete(ctx context.Context, g *gathered) (*report.Builder, erro
 	return nil, errors.New(strings.Join(failures, "; "))
 }
 
-func (g *gathered) with(ctx context.Context, s *store.Store) (*report.Builder, error) {
+func (g *gathered) with(ctx context.Context, s *victoria.Store) (*report.Builder, error) {
 	start, end := g.query.StartTimestamp.Unix(), g.query.EndTimestamp.Unix()
 	settings, err := s.Settings(ctx)
 	if err != nil {
@@ -109,7 +109,7 @@ func (g *gathered) with(ctx context.Context, s *store.Store) (*report.Builder, e
 	}
 	// No record lies in the future, and a store may refuse to look there.
 	latest := max(g.now.Unix(), g.ledger.MarkedThrough.Unix())
-	if err := s.Read(ctx, g.scope, min(start, latest-1), min(end, latest), builder.Add); errors.Is(err, store.ErrRetention) {
+	if err := s.Read(ctx, g.scope, min(start, latest-1), min(end, latest), builder.Add); errors.Is(err, victoria.ErrRetention) {
 		return nil, g.tooEarly("start later")
 	} else if err != nil {
 		return nil, err

@@ -23,7 +23,7 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/outbox"
 	"github.com/chandler-io/chandler/internal/billing/report"
-	"github.com/chandler-io/chandler/internal/billing/store"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 )
 
 const (
@@ -38,7 +38,7 @@ type REST struct {
 	client     client.Client
 	namespace  string
 	authorizer authorizer.UnconditionalAuthorizer
-	stores     []*store.Store
+	stores     []*victoria.Store
 	open       *openSegments
 	outbox     *outbox.Reader
 	running    *semaphore.Weighted
@@ -51,7 +51,7 @@ var (
 )
 
 // New returns the storage. namespace holds the ledger and the outbox.
-func New(config *restclient.Config, namespace string, stores []*store.Store, auth authorizer.UnconditionalAuthorizer) (*REST, error) {
+func New(config *restclient.Config, namespace string, stores []*victoria.Store, auth authorizer.UnconditionalAuthorizer) (*REST, error) {
 	c, err := kube.NewClient(config)
 	if err != nil {
 		return nil, err

@@ -13,8 +13,8 @@ import (
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/store"
 	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/metered"
 )
@@ -45,7 +45,7 @@ func segment(i int, start, end int64) chandlerv1.UsageRecord {
 func fill(b *testing.B, count int, record func(i int) chandlerv1.UsageRecord) {
 	env.Kubectl(b, "apply", "-f", "examples/pricelist.yaml")
 	metered.Ledger(b, env, func(chandlerv1.LedgerStatus) bool { return true })
-	s, err := store.New(store.Config{URL: env.URL("victoria-metrics")})
+	s, err := victoria.New(victoria.Config{URL: env.URL("victoria-metrics")})
 	metered.Must(b, err)
 	records := make([]chandlerv1.UsageRecord, count)
 	for i := range records {
@@ -58,7 +58,7 @@ func fill(b *testing.B, count int, record func(i int) chandlerv1.UsageRecord) {
 }
 
 func flush(b *testing.B) {
-	time.Sleep(store.Visible)
+	time.Sleep(victoria.Visible)
 	_, err := metered.Get(env.URL("victoria-metrics") + "/internal/force_flush")
 	metered.Must(b, err)
 }

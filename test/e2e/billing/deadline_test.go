@@ -10,7 +10,7 @@ import (
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/controller/metering"
+	"github.com/chandler-io/chandler/internal/billing/meter"
 	"github.com/chandler-io/chandler/test/internal/metered"
 )
 
@@ -84,7 +84,7 @@ func TestDrainingStopsAtADeadline(t *testing.T) {
 	metered.Workload(t, env, ns, "pod-db", func(w *cozyv1.Workload) bool { return w.Status.DeletionDeadline != nil })
 	env.Crash(t, "controller")
 	waitUntil(deadline.Add(2 * time.Second))
-	metered.Must(t, metering.Drain(t.Context(), env.Config, metered.System))
+	metered.Must(t, meter.Drain(t.Context(), env.Config, metered.System))
 	env.Start(t, "controller")
 	if _, report := final(t, ns, start); seconds(report, billingv1.VCPUHours)["db"] != lived {
 		t.Errorf("the consumers are %+v, want %d s", report.Consumers, lived)

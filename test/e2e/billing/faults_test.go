@@ -18,9 +18,9 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/kube"
-	"github.com/chandler-io/chandler/internal/billing/store"
+	"github.com/chandler-io/chandler/internal/billing/meter"
 	"github.com/chandler-io/chandler/internal/billing/usage"
-	"github.com/chandler-io/chandler/internal/controller/metering"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/metered"
 )
@@ -253,14 +253,14 @@ func TestDrainingAndPassingMidnight(t *testing.T) {
 
 	today := usage.Midnight(time.Now().Unix())
 	metered.Ledger(t, env, func(s chandlerv1.LedgerStatus) bool { return s.ArchivedThrough.Unix() >= today })
-	s, err := store.New(store.Config{URL: env.URL(firstStore)})
+	s, err := victoria.New(victoria.Config{URL: env.URL(firstStore)})
 	metered.Must(t, err)
 	segment.Start = began.Unix()
 	awaitHeld(t, s, []chandlerv1.UsageRecord{usage.Record(segment, 0, today), usage.ClosingMarker(usage.Midnight(segment.Start), today)})
 
 	env.Stop(t, "controller")
 	end := time.Now()
-	metered.Must(t, metering.Drain(t.Context(), env.Config, metered.System))
+	metered.Must(t, meter.Drain(t.Context(), env.Config, metered.System))
 	if w := metered.Workload(t, env, ns, "pod-db", nil); len(w.Finalizers) > 0 {
 		t.Errorf("finalizers %v are left", w.Finalizers)
 	}

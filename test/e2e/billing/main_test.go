@@ -17,7 +17,7 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/kube"
-	"github.com/chandler-io/chandler/internal/billing/store"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/metered"
 )
@@ -113,18 +113,18 @@ func seconds(report billingv1.Report, resourceType string) map[string]int64 {
 func backfill(t *testing.T, records ...chandlerv1.UsageRecord) {
 	t.Helper()
 	second.start(t)
-	stores, err := store.Options{URLs: []string{env.URL(firstStore)}, ConfigFile: second.configFile()}.Open()
+	stores, err := victoria.Options{URLs: []string{env.URL(firstStore)}, ConfigFile: second.configFile()}.Open()
 	metered.Must(t, err)
 	for _, s := range stores {
 		metered.Must(t, s.Push(t.Context(), records))
 	}
-	time.Sleep(store.Visible)
+	time.Sleep(victoria.Visible)
 	for _, s := range stores {
 		awaitHeld(t, s, records)
 	}
 }
 
-func awaitHeld(t *testing.T, s *store.Store, records []chandlerv1.UsageRecord) {
+func awaitHeld(t *testing.T, s *victoria.Store, records []chandlerv1.UsageRecord) {
 	t.Helper()
 	testenv.Eventually(t, func() error {
 		if held, err := s.Holds(t.Context(), records); !held {

@@ -17,10 +17,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/demo"
 	"github.com/chandler-io/chandler/internal/billing/kube"
-	"github.com/chandler-io/chandler/internal/billing/store"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/internal/install"
+	"github.com/chandler-io/chandler/internal/sandbox/demo"
 	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/metered"
 )
@@ -56,7 +56,7 @@ func TestTheChartDeploysAndConfiguresStores(t *testing.T) {
 		path := filepath.Join(t.TempDir(), name)
 		content = []byte(strings.ReplaceAll(string(content), "/etc/chandler/usage-password/password", os.DevNull))
 		metered.Must(t, os.WriteFile(path, content, 0o600))
-		stores, err := store.Options{ConfigFile: path}.Open()
+		stores, err := victoria.Options{ConfigFile: path}.Open()
 		metered.Must(t, err)
 		got = append(got, fmt.Sprint(stores))
 		for _, process := range []string{"Deployment/chandler-server", "Deployment/chandler-controller"} {

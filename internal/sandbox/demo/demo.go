@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chandler-io/chandler/internal/billing/kube"
-	"github.com/chandler-io/chandler/internal/billing/store"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
@@ -32,7 +32,7 @@ func Seed(ctx context.Context, config *rest.Config, storeURL string) error {
 	if err != nil {
 		return err
 	}
-	s, err := store.New(store.Config{URL: storeURL})
+	s, err := victoria.New(victoria.Config{URL: storeURL})
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func Seed(ctx context.Context, config *rest.Config, storeURL string) error {
 	if err := s.Push(ctx, records); err != nil {
 		return fmt.Errorf("writing past usage: %w", err)
 	}
-	time.Sleep(store.Visible) // an earlier look would be remembered, and hide the records for longer
+	time.Sleep(victoria.Visible) // an earlier look would be remembered, and hide the records for longer
 	return retry(ctx, func() error {
 		if held, err := s.Holds(ctx, records); held || err != nil {
 			return err

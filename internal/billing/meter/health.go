@@ -1,4 +1,4 @@
-package metering
+package meter
 
 import (
 	"context"
@@ -7,8 +7,8 @@ import (
 	"time"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/store"
 	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 )
 
 const checkEvery = 10 * time.Second
@@ -29,7 +29,7 @@ func (m *Meter) checkStores(ctx context.Context) {
 	m.health.Store(&health)
 }
 
-func (m *Meter) checkStore(ctx context.Context, s *store.Store, status *chandlerv1.StoreStatus) error {
+func (m *Meter) checkStore(ctx context.Context, s *victoria.Store, status *chandlerv1.StoreStatus) error {
 	ctx, cancel := context.WithTimeout(ctx, checkEvery)
 	defer cancel()
 	settings, err := s.Settings(ctx)

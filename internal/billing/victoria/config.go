@@ -1,5 +1,5 @@
-// Package store keeps usage records in VictoriaMetrics.
-package store
+// Package victoria keeps usage records in VictoriaMetrics.
+package victoria
 
 import (
 	"errors"

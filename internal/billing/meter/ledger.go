@@ -1,4 +1,4 @@
-package metering
+package meter
 
 import (
 	"context"
@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/store"
 	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 )
 
 const (
@@ -58,7 +58,7 @@ func (l *ledger) read(ctx context.Context) error {
 }
 
 // take makes this process the holder, of the first ledger if there is none.
-func (l *ledger) take(ctx context.Context, stores []*store.Store) (first bool, err error) {
+func (l *ledger) take(ctx context.Context, stores []*victoria.Store) (first bool, err error) {
 	now := time.Now().Unix()
 	if err := l.read(ctx); apierrors.IsNotFound(err) {
 		return true, l.begin(ctx, now, 0, stores)
@@ -81,7 +81,7 @@ func (l *ledger) vacate(ctx context.Context) error {
 }
 
 // begin creates a ledger by which metering begins at since.
-func (l *ledger) begin(ctx context.Context, since, archived int64, stores []*store.Store) error {
+func (l *ledger) begin(ctx context.Context, since, archived int64, stores []*victoria.Store) error {
 	object := &chandlerv1.UsageLedger{
 		ObjectMeta: metav1.ObjectMeta{Namespace: l.key.Namespace, Name: l.key.Name},
 		Status: chandlerv1.LedgerStatus{
@@ -99,9 +99,9 @@ func (l *ledger) begin(ctx context.Context, since, archived int64, stores []*sto
 
 // setStores lists the stores, and notes the absence of those that leave or return. One that is merely
 // new has none: its markers tell what it holds, so a store may move to another address.
-func setStores(status *chandlerv1.LedgerStatus, stores []*store.Store, now int64) {
+func setStores(status *chandlerv1.LedgerStatus, stores []*victoria.Store, now int64) {
 	listed := func(name string) bool {
-		return slices.ContainsFunc(stores, func(s *store.Store) bool { return s.String() == name })
+		return slices.ContainsFunc(stores, func(s *victoria.Store) bool { return s.String() == name })
 	}
 	for i, a := range status.Absences {
 		if a.Until == nil && listed(a.Store) {

@@ -1,5 +1,5 @@
-// Package metering runs the Workload controller, ships its records, and publishes how far they are final.
-package metering
+// Package meter runs the Workload controller, ships its records, and publishes how far they are final.
+package meter
 
 import (
 	"context"
@@ -19,10 +19,10 @@ import (
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/kube"
+	"github.com/chandler-io/chandler/internal/billing/meter/workloads"
 	"github.com/chandler-io/chandler/internal/billing/outbox"
-	"github.com/chandler-io/chandler/internal/billing/store"
 	"github.com/chandler-io/chandler/internal/billing/usage"
-	"github.com/chandler-io/chandler/internal/controller/workloads"
+	"github.com/chandler-io/chandler/internal/billing/victoria"
 )
 
 const (
@@ -40,7 +40,7 @@ type Options struct {
 	// Namespace holds the ledger and the outbox.
 	Namespace string
 	// Stores receive every record. With none, there are Workloads but no metering.
-	Stores []*store.Store
+	Stores []*victoria.Store
 	// VCPURatio is the number of vCPUs billed for each requested CPU.
 	VCPURatio decimal.Decimal
 	// OutboxLimit is the number of records at which Workloads' finalizers begin to hold.
