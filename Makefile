@@ -23,13 +23,13 @@ bench: ## Run the benchmarks against a sandbox; BENCH=regexp chooses among them
 	go test -timeout 2h -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./test/bench/...
 
 images: ## Build stand-ins for the charts' images into bin/images/; KINDS="postgres redis" narrows it
-	go run ./internal/images $(KINDS)
+	go run ./tools/images $(KINDS)
 
 dist: ## Build release archives, the chart and an OCI image into dist/; PLATFORMS=linux/amd64 narrows it
-	go run ./internal/dist $(if $(PLATFORMS),-platforms $(PLATFORMS))
+	go run ./tools/dist $(if $(PLATFORMS),-platforms $(PLATFORMS))
 
 push: ## Push the image that dist built to IMAGE=registry/name:tag
-	go run ./internal/dist -push '$(IMAGE)'
+	go run ./tools/dist -push '$(IMAGE)'
 
-$(CONTROLLER_GEN): tools/go.mod tools/go.sum
-	go build -C tools -o ../$@ sigs.k8s.io/controller-tools/cmd/controller-gen
+$(CONTROLLER_GEN): tools/controller-gen/go.mod tools/controller-gen/go.sum
+	go build -C tools/controller-gen -o ../../$@ sigs.k8s.io/controller-tools/cmd/controller-gen

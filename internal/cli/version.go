@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chandler-io/chandler/internal/version"
+	"github.com/chandler-io/chandler/internal/cli/version"
 )
 
 func init() { commands = append(commands, newVersionCommand) }

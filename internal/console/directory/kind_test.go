@@ -7,8 +7,8 @@ import (
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/console/form"
 	"github.com/chandler-io/chandler/internal/kube/manifest"
-	"github.com/chandler-io/chandler/internal/testenv/need"
 	"github.com/chandler-io/chandler/internal/values"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 func TestChooseVersion(t *testing.T) {

@@ -21,7 +21,7 @@ import (
 	"github.com/chandler-io/chandler/internal/conversion"
 	"github.com/chandler-io/chandler/internal/conversion/webhook"
 	"github.com/chandler-io/chandler/internal/evolve/bundle"
-	"github.com/chandler-io/chandler/internal/testenv/need"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 const cronTabs = "/convert/crontabs.example.com"

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/chandler-io/chandler/internal/evolve/lint"
-	"github.com/chandler-io/chandler/internal/testenv/need"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/kinds"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
 )
 
 // BenchmarkDefinitionToKubectl times how long kubectl has to wait for a kind that is added, changed or removed.

@@ -15,8 +15,8 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
-	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/metered"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 const (

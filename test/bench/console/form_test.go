@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chandler-io/chandler/internal/console/consoletest"
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/need"
+	"github.com/chandler-io/chandler/test/internal/consoletest"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 var env *testenv.Env

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/tenant"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 func timed(b *testing.B, unit string, f func()) {

@@ -15,7 +15,7 @@ import (
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	"github.com/chandler-io/chandler/internal/controller/grant"
 	"github.com/chandler-io/chandler/internal/release"
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 const definition = `

@@ -22,7 +22,7 @@ import (
 	"github.com/chandler-io/chandler/internal/conversion"
 	"github.com/chandler-io/chandler/internal/conversion/webhook"
 	"github.com/chandler-io/chandler/internal/evolve/bundle"
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 func must(b *testing.B, err error) {

@@ -21,8 +21,8 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/meter"
 	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
-	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/metered"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 func expectUnchanged(t *testing.T, when string, q billingv1.Query, issued billingv1.Report) {

@@ -18,8 +18,8 @@ import (
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
-	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/metered"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 const firstStore = "victoria-metrics"

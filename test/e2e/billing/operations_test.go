@@ -21,8 +21,8 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/internal/install"
 	"github.com/chandler-io/chandler/internal/sandbox/demo"
-	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/metered"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 // renderChart returns the chart's objects by kind and name.

@@ -15,8 +15,8 @@ import (
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/apps"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv/apps"
 )
 
 // waitWorkloads waits until a namespace has exactly these Workloads, each as "kind/type" and, for a claim, its size.

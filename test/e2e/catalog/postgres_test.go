@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/tenant"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 // lagCheckPeriod is how often a replica asks whether it must copy the primary again.

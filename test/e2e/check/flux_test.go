@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/chandler-io/chandler/internal/testenv/kinds"
+	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
 )
 
 // withoutStandIn stops the stand-in for Flux, which has none of the settings that these tests are about.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 var env *testenv.Env

@@ -13,7 +13,7 @@ import (
 
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 func writeFile(t *testing.T, content string) string {

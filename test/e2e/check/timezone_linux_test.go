@@ -3,8 +3,8 @@ package check
 import (
 	"testing"
 
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/need"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 // hideZones runs its arguments with an empty directory over each place where Go looks for time zones.

@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/chandler-io/chandler/internal/console/consoletest"
+	"github.com/chandler-io/chandler/test/internal/consoletest"
 )
 
 func control(name string) string { return fmt.Sprintf("[name=%q]", name) }

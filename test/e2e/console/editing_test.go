@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/chandler-io/chandler/internal/console/consoletest"
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/consoletest"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 const gadgetSchema = `versions: [{name: v1alpha1, served: true, storage: true, deprecated: true, deprecationWarning: Gadgets are going away, schema: {

@@ -18,9 +18,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/chandler-io/chandler/internal/console/consoletest"
 	"github.com/chandler-io/chandler/internal/sandbox/process"
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/consoletest"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 var (

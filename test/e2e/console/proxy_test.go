@@ -19,9 +19,9 @@ import (
 
 	"k8s.io/client-go/util/cert"
 
-	"github.com/chandler-io/chandler/internal/console/consoletest"
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/need"
+	"github.com/chandler-io/chandler/test/internal/consoletest"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 // ingress serves TLS in front of one address, with nginx's default limits on headers. It returns a browser for it.

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/console/consoletest"
+	"github.com/chandler-io/chandler/test/internal/consoletest"
 )
 
 func passwordOf(t *testing.T, namespace, name string) string {

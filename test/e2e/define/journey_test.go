@@ -17,7 +17,7 @@ import (
 	"helm.sh/helm/v4/pkg/registry"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 type spec = map[string]any

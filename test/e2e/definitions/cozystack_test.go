@@ -19,10 +19,10 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/kube/manifest"
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/kinds"
-	"github.com/chandler-io/chandler/internal/testenv/need"
 	"github.com/chandler-io/chandler/internal/values"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 // bare starts a sandbox with none of the catalog's definitions, whose names others' would clash with.

@@ -13,8 +13,8 @@ import (
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/kinds"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
 )
 
 const sized = "{type: object, properties: {size: {type: integer}}}"

@@ -16,9 +16,9 @@ import (
 	"k8s.io/client-go/discovery"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/kinds"
-	"github.com/chandler-io/chandler/internal/testenv/need"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 func TestDiscovery(t *testing.T) {

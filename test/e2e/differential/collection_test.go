@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 const configMaps = "/api/v1/namespaces/$NS/configmaps"

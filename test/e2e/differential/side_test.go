@@ -19,8 +19,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/kinds"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
 )
 
 // side is one of the two kinds, in a namespace of its own, with a transcript of what it has answered.

@@ -21,8 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chandler-io/chandler/internal/certs"
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/kinds"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
 )
 
 const namespace = "chandler-system"

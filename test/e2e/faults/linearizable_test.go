@@ -29,8 +29,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/kinds"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
 )
 
 var env *testenv.Env

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/apps"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv/apps"
 )
 
 // openShift stands in for it: its API group, and the refusal of fixed IDs in namespaces with the label "assigned-ids".

@@ -22,8 +22,8 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/sandbox/process"
 	"github.com/chandler-io/chandler/internal/sandbox/toolchain"
-	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/metered"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 func TestTheStoresPasswordLasts(t *testing.T) {

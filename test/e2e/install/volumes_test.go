@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/need"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 // TestTheStoresVolumes takes the dedicated stores from a cluster with no default class to volumes that hold data.

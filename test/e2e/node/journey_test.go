@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/metered"
 	"github.com/chandler-io/chandler/test/internal/tenant"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 // TestFromOrderToBill follows a tenant's admin through one sandbox of an ordinary user's, from its first start to its removal.

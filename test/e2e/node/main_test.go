@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/metered"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 const debian = "docker.io/library/debian:bookworm-slim"

@@ -15,8 +15,8 @@ import (
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/kube"
-	"github.com/chandler-io/chandler/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/metered"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 func TestAPodIsConfinedToTheNodesNetwork(t *testing.T) {

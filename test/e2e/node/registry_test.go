@@ -23,10 +23,10 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/chandler-io/chandler/internal/ociarchive"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/internal/sandbox/ociarchive"
 	"github.com/chandler-io/chandler/test/internal/metered"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 func registryImage(t *testing.T) v1.Image {

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/need"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 const nobody = 65534

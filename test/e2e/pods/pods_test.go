@@ -20,12 +20,12 @@ import (
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/kube"
-	"github.com/chandler-io/chandler/internal/ociarchive"
 	"github.com/chandler-io/chandler/internal/sandbox/node"
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/need"
+	"github.com/chandler-io/chandler/internal/sandbox/ociarchive"
 	"github.com/chandler-io/chandler/test/internal/metered"
 	"github.com/chandler-io/chandler/test/internal/tenant"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 const (
@@ -57,7 +57,7 @@ func images(t *testing.T) []string {
 		need.Missing(t, "a first run of `make dist PLATFORMS=linux/"+runtime.GOARCH+"`")
 	}
 	out := t.TempDir()
-	output, err := testenv.Command("go", "run", "./internal/dist", "-out", out, "-platforms", "linux/"+runtime.GOARCH).Exec(t.Context()).CombinedOutput()
+	output, err := testenv.Command("go", "run", "./tools/dist", "-out", out, "-platforms", "linux/"+runtime.GOARCH).Exec(t.Context()).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

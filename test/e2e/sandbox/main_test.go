@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 var env *testenv.Env

@@ -11,7 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 // await reads an object until done says so.

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/apps"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv/apps"
 )
 
 func namespaceLabels(t *testing.T, name string) labels.Set {

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 func (c *custom) storeNewest() {

@@ -22,7 +22,7 @@ import (
 	"github.com/chandler-io/chandler/internal/certs"
 	"github.com/chandler-io/chandler/internal/conversion"
 	"github.com/chandler-io/chandler/internal/conversion/webhook"
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 const systemNamespace = "chandler-system"

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chandler-io/chandler/internal/testenv"
-	"github.com/chandler-io/chandler/internal/testenv/apps"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv/apps"
 )
 
 // The images that hold psql and redis-cli.

@@ -72,7 +72,7 @@ var noteInputs = sync.OnceFunc(func() {
 	for _, name := range []string{fluxBinVariable, kubeBinVariable} {
 		_ = os.Getenv(name)
 	}
-	for _, path := range []string{"go.mod", "api", "catalog", "cmd", "deploy", "examples", "internal"} {
+	for _, path := range []string{"go.mod", "api", "catalog", "cmd", "deploy", "examples", "internal", "tools"} {
 		_ = filepath.WalkDir(RepoPath(path), func(string, fs.DirEntry, error) error { return nil })
 	}
 })

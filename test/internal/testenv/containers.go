@@ -17,7 +17,7 @@ import (
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
 	"github.com/chandler-io/chandler/internal/sandbox/node"
 	"github.com/chandler-io/chandler/internal/sandbox/tunnel"
-	"github.com/chandler-io/chandler/internal/testenv/need"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 // StandIns returns the paths of stand-in images, for Options.Images. It skips the test unless

@@ -16,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chandler-io/chandler/internal/ociarchive"
+	"github.com/chandler-io/chandler/internal/sandbox/ociarchive"
 	"github.com/chandler-io/chandler/internal/sandbox/process"
 	"github.com/chandler-io/chandler/internal/sandbox/toolchain"
 )

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
-	"github.com/chandler-io/chandler/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 // App names an application of version v1alpha1. Its methods act as the administrator.

@@ -14,7 +14,7 @@ import (
 
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
-	"github.com/chandler-io/chandler/internal/ociarchive"
+	"github.com/chandler-io/chandler/internal/sandbox/ociarchive"
 )
 
 // completer is the program through which kubectl completes a plugin's arguments.

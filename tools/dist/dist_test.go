@@ -19,8 +19,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
-	"github.com/chandler-io/chandler/internal/ociarchive"
-	"github.com/chandler-io/chandler/internal/testenv/need"
+	"github.com/chandler-io/chandler/internal/sandbox/ociarchive"
+	"github.com/chandler-io/chandler/test/need"
 )
 
 func must(t *testing.T, err error) {

@@ -15,7 +15,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 )
 
-const versionSymbol = "github.com/chandler-io/chandler/internal/version.release"
+const versionSymbol = "github.com/chandler-io/chandler/internal/cli/version.release"
 
 func main() {
 	out := flag.String("out", "dist", "directory to write to")

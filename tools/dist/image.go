@@ -18,7 +18,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	"github.com/chandler-io/chandler/internal/ociarchive"
+	"github.com/chandler-io/chandler/internal/sandbox/ociarchive"
 )
 
 const (

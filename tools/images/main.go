@@ -15,7 +15,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/chandler-io/chandler/internal/ociarchive"
+	"github.com/chandler-io/chandler/internal/sandbox/ociarchive"
 )
 
 func main() {

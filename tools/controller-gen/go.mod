@@ -1,4 +1,4 @@
-module github.com/chandler-io/chandler/tools
+module github.com/chandler-io/chandler/tools/controller-gen
 
 go 1.26.0
 
