@@ -9,8 +9,6 @@ import (
 	"github.com/chandler-io/chandler/internal/console"
 )
 
-func init() { commands = append(commands, newConsoleCommand) }
-
 func newConsoleCommand() *cobra.Command {
 	var opts console.Options
 	cmd := &cobra.Command{

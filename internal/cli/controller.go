@@ -6,8 +6,6 @@ import (
 	"github.com/chandler-io/chandler/internal/controller"
 )
 
-func init() { commands = append(commands, newControllerCommand) }
-
 func newControllerCommand() *cobra.Command {
 	var opts controller.Options
 	cmd := &cobra.Command{

@@ -6,8 +6,6 @@ import (
 	"github.com/chandler-io/chandler/internal/evolve/convert"
 )
 
-func init() { commands = append(commands, newConvertCommand) }
-
 func newConvertCommand() *cobra.Command {
 	var options convert.Options
 	cmd := &cobra.Command{

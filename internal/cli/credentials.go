@@ -6,8 +6,6 @@ import (
 	"github.com/chandler-io/chandler/internal/credentials"
 )
 
-func init() { commands = append(commands, newCredentialsCommand) }
-
 func newCredentialsCommand() *cobra.Command {
 	var group, format string
 	cmd := &cobra.Command{

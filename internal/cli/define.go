@@ -11,8 +11,6 @@ import (
 	"github.com/chandler-io/chandler/internal/define"
 )
 
-func init() { commands = append(commands, newDefineCommand) }
-
 func newDefineCommand() *cobra.Command {
 	var opts define.Options
 	var config string

@@ -9,8 +9,6 @@ import (
 	"github.com/chandler-io/chandler/internal/install"
 )
 
-func init() { commands = append(commands, newInstallCommand) }
-
 // installFlags is kubeFlags for the commands whose namespace is Chandler's own, not the kubeconfig's.
 func installFlags(cmd *cobra.Command) *genericclioptions.ConfigFlags {
 	flags := kubeFlags(cmd)

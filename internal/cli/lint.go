@@ -6,8 +6,6 @@ import (
 	"github.com/chandler-io/chandler/internal/evolve/lint"
 )
 
-func init() { commands = append(commands, newLintCommand) }
-
 func newLintCommand() *cobra.Command {
 	var options lint.Options
 	var live bool

@@ -8,8 +8,6 @@ import (
 	"github.com/chandler-io/chandler/internal/evolve/migrate"
 )
 
-func init() { commands = append(commands, newMigrateCommand) }
-
 func newMigrateCommand() *cobra.Command {
 	var options migrate.Options
 	cmd := &cobra.Command{

@@ -13,9 +13,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// commands holds the constructor of each subcommand.
-var commands []func() *cobra.Command
-
 // Main runs the command line and returns the exit code.
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -39,8 +36,15 @@ func newRoot(program string) *cobra.Command {
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl chandler"}
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(
+		// For tenants.
+		newCredentialsCommand(), newUsageCommand(),
+		// For authors of kinds.
+		newDefineCommand(), newLintCommand(), newConvertCommand(), newMigrateCommand(),
+		// For the platform.
+		newSandboxCommand(), newInstallCommand(), newCheckCommand(), newUninstallCommand(), newVersionCommand(),
+		// The processes that the chart runs.
+		newServerCommand(), newControllerCommand(), newConsoleCommand(),
+	)
 	return root
 }

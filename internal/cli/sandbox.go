@@ -11,8 +11,6 @@ import (
 	"github.com/chandler-io/chandler/internal/sandbox/node"
 )
 
-func init() { commands = append(commands, newSandboxCommand) }
-
 const defaultSandboxDir = ".sandbox"
 
 func newSandboxCommand() *cobra.Command {

@@ -9,8 +9,6 @@ import (
 	"github.com/chandler-io/chandler/internal/server"
 )
 
-func init() { commands = append(commands, newServerCommand) }
-
 func newServerCommand() *cobra.Command {
 	opts := server.Options{Audit: options.NewAuditOptions()}
 	cmd := &cobra.Command{

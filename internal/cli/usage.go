@@ -13,8 +13,6 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/report"
 )
 
-func init() { commands = append(commands, newUsageCommand) }
-
 func newUsageCommand() *cobra.Command {
 	var (
 		query  billingv1.Query

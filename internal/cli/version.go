@@ -9,8 +9,6 @@ import (
 	"github.com/chandler-io/chandler/internal/cli/version"
 )
 
-func init() { commands = append(commands, newVersionCommand) }
-
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
