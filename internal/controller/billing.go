@@ -6,8 +6,6 @@ import (
 	"regexp"
 
 	"github.com/shopspring/decimal"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/chandler-io/chandler/internal/billing/meter"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
@@ -24,23 +22,18 @@ type BillingOptions struct {
 
 var ratioText = regexp.MustCompile(`^[0-9]{1,4}(\.[0-9]{1,6})?$`)
 
-func setupBilling(mgr ctrl.Manager, opts Options) error {
-	stores, err := opts.Billing.Stores.Open()
+// meterOptions checks the flags and opens the stores.
+func (o BillingOptions) meterOptions(namespace string) (meter.Options, error) {
+	stores, err := o.Stores.Open()
 	if err != nil {
-		return err
+		return meter.Options{}, err
 	}
-	ratio, _ := decimal.NewFromString(ratioText.FindString(opts.Billing.VCPURatio))
+	ratio, _ := decimal.NewFromString(ratioText.FindString(o.VCPURatio))
 	if !ratio.IsPositive() {
-		return fmt.Errorf("--vcpu-ratio %q: give a positive decimal, such as 10 or 2.5", opts.Billing.VCPURatio)
+		return meter.Options{}, fmt.Errorf("--vcpu-ratio %q: give a positive decimal, such as 10 or 2.5", o.VCPURatio)
 	}
-	if opts.Billing.OutboxLimit < 1 {
-		return errors.New("--usage-outbox-limit must be at least 1")
+	if o.OutboxLimit < 1 {
+		return meter.Options{}, errors.New("--usage-outbox-limit must be at least 1")
 	}
-	m, err := meter.New(mgr.GetConfig(), metrics.Registry, meter.Options{
-		Namespace: opts.Namespace, Stores: stores, VCPURatio: ratio, OutboxLimit: opts.Billing.OutboxLimit,
-	})
-	if err != nil {
-		return err
-	}
-	return mgr.Add(m)
+	return meter.Options{Namespace: namespace, Stores: stores, VCPURatio: ratio, OutboxLimit: o.OutboxLimit}, nil
 }

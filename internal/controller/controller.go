@@ -3,6 +3,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -15,9 +16,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/meter"
+	"github.com/chandler-io/chandler/internal/controller/acceptance"
+	"github.com/chandler-io/chandler/internal/controller/access"
+	"github.com/chandler-io/chandler/internal/controller/apiservice"
+	"github.com/chandler-io/chandler/internal/controller/certificate"
+	"github.com/chandler-io/chandler/internal/controller/conversionpolicy"
+	"github.com/chandler-io/chandler/internal/controller/grant"
+	"github.com/chandler-io/chandler/internal/controller/roles"
+	"github.com/chandler-io/chandler/internal/controller/rollout"
+	"github.com/chandler-io/chandler/internal/controller/seeding"
+	"github.com/chandler-io/chandler/internal/conversion/webhook"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/kube/scheme"
 	"github.com/chandler-io/chandler/internal/release"
@@ -49,14 +62,42 @@ type Options struct {
 // Run runs the controller until ctx ends.
 func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 	ctrl.SetLogger(klog.Background())
+	metering, err := opts.Billing.meterOptions(opts.Namespace)
+	if err != nil {
+		return err
+	}
 	mgr, err := newManager(cfg, opts)
 	if err != nil {
 		return err
 	}
-	for _, setup := range []func(ctrl.Manager, Options) error{setupKinds, setupTenants, setupBilling, setupVersions} {
-		if err := setup(mgr, opts); err != nil {
-			return fmt.Errorf("setting up the controller: %w", err)
-		}
+	grants, err := grant.NewCluster(mgr)
+	if err != nil {
+		return err
+	}
+	usageMeter, err := meter.New(cfg, metrics.Registry, metering)
+	if err != nil {
+		return err
+	}
+	group := opts.Platform.APIGroup()
+	err = errors.Join(
+		// Serving definitions as kinds.
+		certificate.Setup(mgr, opts.Namespace),
+		apiservice.Setup(mgr, apiservice.Options{Namespace: opts.Namespace, Port: opts.ServerPort, Platform: opts.Platform}),
+		acceptance.Setup(mgr, opts.Platform),
+		rollout.Setup(mgr, opts.Platform, opts.RolloutRate),
+		seeding.SetupRepository(mgr, opts.Namespace, opts.CatalogAddress, opts.CatalogURL),
+		seeding.SetupDefinitions(mgr, seeding.Options{Namespace: opts.Namespace, Catalog: opts.SeedCatalog, ConfigFile: opts.ConfigFile}),
+		// Who may do and see what.
+		roles.SetupKinds(mgr, grants, group),
+		roles.SetupNamespaces(ctx, mgr, grants),
+		access.Setup(ctx, mgr, grants, group),
+		// Versions of ordinary CRDs.
+		conversionpolicy.Setup(mgr, webhook.Address{Namespace: opts.Namespace, Port: opts.ServerPort}),
+		// Workloads and their usage.
+		mgr.Add(usageMeter),
+	)
+	if err != nil {
+		return fmt.Errorf("setting up the controller: %w", err)
 	}
 	return mgr.Start(ctx)
 }
