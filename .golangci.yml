@@ -3,7 +3,59 @@ run:
   timeout: 20m
 linters:
   default: standard
-  enable: [bodyclose, errorlint, misspell, nolintlint, unconvert, usestdlibvars]
+  enable: [bodyclose, depguard, errorlint, misspell, nolintlint, unconvert, usestdlibvars]
+  settings:
+    # Imports point down the table in docs/architecture.md. Each rule forbids one package to all that lie below it.
+    depguard:
+      rules:
+        cli:
+          files: ["**/internal/{sandbox,console,install,credentials,define,evolve,server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/cli, desc: &up "imports point down the table in docs/architecture.md"}]
+        sandbox:
+          files: ["**/internal/{console,install,credentials,define,evolve,server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/sandbox, desc: *up}]
+        console:
+          files: ["**/internal/{install,credentials,define,evolve,server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/console, desc: *up}]
+        install:
+          files: ["**/internal/{credentials,define,evolve,server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/install, desc: *up}]
+        credentials:
+          files: ["**/internal/{define,evolve,server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/credentials, desc: *up}]
+        define:
+          files: ["**/internal/{evolve,server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/define, desc: *up}]
+        evolve:
+          files: ["**/internal/{server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/evolve, desc: *up}]
+        server:
+          files: ["**/internal/{controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/server, desc: *up}]
+        controller:
+          files: ["**/internal/{billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/controller, desc: *up}]
+        billing:
+          files: ["**/internal/{release,definition,conversion,values,certs,kube}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/billing, desc: *up}]
+        conversion-webhook:
+          files: ["**/internal/{release,definition,conversion,values,certs,kube}/**", "!**/conversion/webhook/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/conversion/webhook, desc: *up}]
+        release:
+          files: ["**/internal/{definition,conversion,values,certs,kube}/**", "!**/conversion/webhook/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/release, desc: *up}]
+        definition:
+          files: ["**/internal/{conversion,values,certs,kube}/**", "!**/conversion/webhook/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/definition, desc: *up}]
+        conversion:
+          files: ["**/internal/{values,certs,kube}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/conversion, desc: *up}]
+        values:
+          files: ["**/internal/{certs,kube}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/values, desc: *up}]
+        certs:
+          files: ["**/internal/kube/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/certs, desc: *up}]
   exclusions:
     presets: [std-error-handling]
     rules:
