@@ -1,7 +1,7 @@
 {{- /*
 The Deployment and disruption budget of one process. Takes the root context, the process's name, and
 as "own" what sets it apart: args, ports, health (port, scheme, live, ready), annotations, volumes, volumeMounts,
-hostNetwork.
+hostNetwork, and delaysItself if it goes on serving for a while after SIGTERM.
 */}}
 {{- define "chandler.process" -}}
 {{- $values := .root.Values }}
@@ -72,10 +72,12 @@ spec:
           httpGet: {path: {{ $health.ready }}, port: {{ $health.port }}, scheme: {{ $health.scheme }}}
           timeoutSeconds: 5
           periodSeconds: 5
+        {{- if not $own.delaysItself }}
         # A pod goes on serving until the Service has stopped sending it connections.
         lifecycle:
           preStop:
             sleep: {seconds: 5}
+        {{- end }}
         resources: {{ toJson ($process.resources | default dict) }}
         securityContext:
           allowPrivilegeEscalation: false

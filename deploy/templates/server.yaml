@@ -1,7 +1,9 @@
 {{- define "chandler.server" }}
 {{- $port := .Values.server.port | default 8443 | int }}
 hostNetwork: {{ .Values.server.hostNetwork | default false }}
+delaysItself: true
 args:
+- --shutdown-delay=5s
 - --bind-address=0.0.0.0
 - --secure-port={{ $port }}
 {{- if .Values.server.auditPolicy }}

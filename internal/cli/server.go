@@ -21,7 +21,8 @@ func newServerCommand() *cobra.Command {
 	shared, flags := processFlags(cmd), cmd.Flags()
 	flags.IPVar(&opts.BindAddress, "bind-address", net.IPv4(127, 0, 0, 1), "address to listen on")
 	flags.IntVar(&opts.Port, "secure-port", 8443, "port to listen on")
-	flags.DurationVar(&opts.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving, though not ready, once told to stop")
+	flags.DurationVar(&opts.ShutdownDelay, "shutdown-delay", 0,
+		"how long to go on serving, though not ready, once told to stop; clients then get 2s more to move to another replica")
 	flags.BoolVar(&opts.Profiling, "profiling", false, "serve /debug/pprof to callers whom RBAC allows")
 	flags.StringVar(&opts.TLS.MinVersion, "tls-min-version", "VersionTLS12", "oldest version of TLS to accept, such as VersionTLS13")
 	flags.StringSliceVar(&opts.TLS.CipherSuites, "tls-cipher-suites", nil, "cipher suites to accept below TLS 1.3, by their IANA names; the default is Go's")

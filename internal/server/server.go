@@ -19,6 +19,7 @@ import (
 
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/server/apps"
+	"github.com/chandler-io/chandler/internal/server/https"
 )
 
 // Options configures the server process.
@@ -71,7 +72,7 @@ func Run(ctx context.Context, host *rest.Config, opts Options) error {
 		return err
 	}
 	stopEarly()
-	return engine.Run(ctx)
+	return https.Run(ctx, engine.Server, engine.Run)
 }
 
 // newConfig delegates authentication and authorization to the host, and runs its admission policies.
