@@ -142,7 +142,19 @@ func TestLabelsMakeAnApplication(t *testing.T) {
 	expect(watch.Deleted)
 }
 
-func TestHostRefusalsNameTheApplication(t *testing.T) {
+// Each size passes another of the limits between kube-apiserver and etcd.
+func TestAnApplicationTooLargeForEtcd(t *testing.T) {
+	t.Parallel()
+	f := define(t, kinds.New(t, "Bulky", ""))
+	f.create("small", "{}")
+	for _, size := range []int{1_700_000, 2_200_000, 3_145_400} {
+		spec := "{text: " + strings.Repeat("x", size) + "}"
+		refused(t, f.tryCreate("large", spec), 413)
+		refused(t, f.tryPatch("small", "{spec: "+spec+"}"), 413)
+	}
+}
+
+func TestClusterRefusalsNameTheApplication(t *testing.T) {
 	t.Parallel()
 	def := kinds.New(t, "Policed", "")
 	def.Spec.Application.Versions[0].Scale = &cozyv1.Scale{SpecReplicasPath: ".spec.invalid"}

@@ -15,7 +15,7 @@ import (
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
-// readError passes on what the host says about revisions and load. Any other failure is no fault of
+// readError passes on what kube-apiserver says about revisions and load. Any other failure is no fault of
 // the client's, and must not read as a verdict on its rights or its object.
 func readError(err error) error {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
@@ -35,29 +35,36 @@ func unavailable(err error) error {
 	return apierrors.NewServiceUnavailable("the cluster's HelmReleases cannot be reached: " + err.Error())
 }
 
-// writeError restates the host's refusal of a release as a refusal of its application.
+// writeError restates kube-apiserver's refusal of a release as a refusal of its application.
 func (b *Backend) writeError(err error, name string) error {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok {
 		return unavailable(err)
 	}
 	refusal := fmt.Errorf("its HelmRelease was refused: %w", err)
-	switch host := status.ErrStatus; {
-	case host.Code == http.StatusUnprocessableEntity:
-		return apierrors.NewInvalid(b.groupKind(), name, invalidFields(host))
-	case host.Code == http.StatusRequestEntityTooLarge || strings.Contains(host.Message, "request is too large"):
+	switch answer := status.ErrStatus; {
+	case answer.Code == http.StatusUnprocessableEntity:
+		return apierrors.NewInvalid(b.groupKind(), name, invalidFields(answer))
+	case isTooLarge(answer):
 		return apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("%s %q: %v", b.groupResource(), name, refusal))
-	case host.Code == http.StatusNotFound && host.Details != nil && host.Details.Kind == "namespaces",
-		host.Code == http.StatusTooManyRequests:
+	case answer.Code == http.StatusNotFound && answer.Details != nil && answer.Details.Kind == "namespaces",
+		answer.Code == http.StatusTooManyRequests:
 		return status
-	case host.Code == http.StatusForbidden || host.Code == http.StatusBadRequest || isDenial(err):
+	case answer.Code == http.StatusForbidden || answer.Code == http.StatusBadRequest || isDenial(err):
 		forbidden := apierrors.NewForbidden(b.groupResource(), name, refusal)
-		if host.Details != nil {
-			forbidden.ErrStatus.Details.Causes = host.Details.Causes // such as NamespaceTerminating, which controllers act on
+		if answer.Details != nil {
+			forbidden.ErrStatus.Details.Causes = answer.Details.Causes // such as NamespaceTerminating, which controllers act on
 		}
 		return forbidden
 	}
 	return unavailable(err)
+}
+
+// isTooLarge recognises the three limits on the way to etcd: kube-apiserver's on a request, its etcd client's
+// on a message, and etcd's own. The last two come as status 500.
+func isTooLarge(refusal metav1.Status) bool {
+	return refusal.Code == http.StatusRequestEntityTooLarge ||
+		strings.Contains(refusal.Message, "message larger than max") || strings.Contains(refusal.Message, "request is too large")
 }
 
 // isDenial recognises the verdict of an admission webhook or policy, which may come with any status code.
@@ -65,16 +72,16 @@ func isDenial(err error) bool {
 	return strings.Contains(err.Error(), "denied the request") || strings.Contains(err.Error(), "denied request")
 }
 
-func invalidFields(host metav1.Status) field.ErrorList {
-	if host.Details != nil {
-		for _, cause := range host.Details.Causes {
+func invalidFields(answer metav1.Status) field.ErrorList {
+	if answer.Details != nil {
+		for _, cause := range answer.Details.Causes {
 			if cause.Field == "metadata.annotations" && cause.Type == metav1.CauseTypeTooLong {
 				return field.ErrorList{field.Forbidden(field.NewPath("metadata"),
 					"annotations, labels and managedFields together may not take more than 256 KiB, compressed")}
 			}
 		}
 	}
-	return field.ErrorList{field.Forbidden(field.NewPath("spec"), "its HelmRelease was refused: "+host.Message)}
+	return field.ErrorList{field.Forbidden(field.NewPath("spec"), "its HelmRelease was refused: "+answer.Message)}
 }
 
 // existsError says who has the name of the release that a new application needs.

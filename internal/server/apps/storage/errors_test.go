@@ -20,7 +20,7 @@ func status(code int32, message string) error {
 	return &apierrors.StatusError{ErrStatus: metav1.Status{Code: code, Message: message}}
 }
 
-func TestHostErrorsOnWrite(t *testing.T) {
+func TestClusterErrorsOnWrite(t *testing.T) {
 	kind, problems := definition.Compile(&cozyv1.ApplicationDefinition{Spec: cozyv1.ApplicationDefinitionSpec{
 		Application: cozyv1.Application{Kind: "Cache", Plural: "caches"},
 		Release:     cozyv1.Release{ChartRef: &helmv2.CrossNamespaceSourceReference{}},
@@ -31,18 +31,19 @@ func TestHostErrorsOnWrite(t *testing.T) {
 	backend, record := NewBackend(kind, nil, nil), &mirror.Record{Release: release.Blank(&kind.Settings, "ns", "a")}
 	record.ID, _ = release.Identify(record.Release)
 	const denied = `admission webhook "hook.example.com" denied the request: no`
-	for host, want := range map[error]int32{
+	for refusal, want := range map[error]int32{
 		status(400, denied): 403, status(401, denied): 403, status(409, denied): 403, status(500, denied): 403,
 		status(500, "etcdserver: request is too large"): 413,
-		status(401, "Unauthorized"):                     503,
-		status(404, "no such route"):                    503,
-		status(429, "slow down"):                        429,
-		errors.New("connection refused"):                503,
-		context.DeadlineExceeded:                        504,
+		status(500, "rpc error: code = ResourceExhausted desc = trying to send message larger than max (2300000 vs. 2097152)"): 413,
+		status(401, "Unauthorized"):      503,
+		status(404, "no such route"):     503,
+		status(429, "slow down"):         429,
+		errors.New("connection refused"): 503,
+		context.DeadlineExceeded:         504,
 	} {
-		got, ok := errors.AsType[*apierrors.StatusError](backend.raceOrRefusal(t.Context(), host, record))
+		got, ok := errors.AsType[*apierrors.StatusError](backend.raceOrRefusal(t.Context(), refusal, record))
 		if !ok || got.ErrStatus.Code != want || want == 403 && !strings.Contains(got.Error(), `caches.apps.cozystack.io "a"`) {
-			t.Errorf("%#v becomes %#v, want status %d", host, got, want)
+			t.Errorf("%#v becomes %#v, want status %d", refusal, got, want)
 		}
 	}
 	if err := backend.raceOrRefusal(t.Context(), status(409, "the object has been modified"), record); !errors.Is(err, errRace) {
