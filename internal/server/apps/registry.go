@@ -34,13 +34,13 @@ type registry struct {
 }
 
 // watchDefinitions returns a registry once it holds the definitions that exist now.
-func watchDefinitions(ctx context.Context, host *rest.Config, platform definition.Platform, releases *mirror.Mirror) (*registry, error) {
+func watchDefinitions(ctx context.Context, cluster *rest.Config, platform definition.Platform, releases *mirror.Mirror) (*registry, error) {
 	r := &registry{platform: platform, releases: releases, backends: map[string]*storage.Backend{}, changed: make(chan struct{})}
 	var err error
-	if r.convertors, err = extensionsconversion.NewCRConverterFactory(webhook.NewDefaultServiceResolver(), r.withRules); err != nil {
+	if r.convertors, err = extensionsconversion.NewCRConverterFactory(webhook.NewDefaultServiceResolver(), markingRefusals); err != nil {
 		return nil, err
 	}
-	cfg := rest.CopyConfig(host)
+	cfg := rest.CopyConfig(cluster)
 	cfg.APIPath, cfg.GroupVersion, cfg.NegotiatedSerializer = "/apis", &cozyv1.GroupVersion, serializer.NewCodecFactory(scheme.New()).WithoutConversion()
 	client, err := rest.RESTClientFor(cfg)
 	if err != nil {

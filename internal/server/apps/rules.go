@@ -14,6 +14,7 @@ import (
 
 	"github.com/chandler-io/chandler/internal/conversion"
 	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/server/apps/storage"
 )
 
 // withRules routes the engine's webhook calls for kinds that convert by rules to the rules themselves.
@@ -26,6 +27,24 @@ func (r *registry) withRules(network webhook.AuthenticationInfoResolver) webhook
 				return &rest.Config{Transport: rulesTransport{r}}, nil
 			}
 			return network.ClientConfigFor(hostPort)
+		},
+	}
+}
+
+// markingRefusals is for the calls that storage makes to real webhooks. It applies rules by itself.
+func markingRefusals(network webhook.AuthenticationInfoResolver) webhook.AuthenticationInfoResolver {
+	mark := func(config *rest.Config, err error) (*rest.Config, error) {
+		if err != nil {
+			return nil, err
+		}
+		config = rest.CopyConfig(config)
+		config.Wrap(storage.MarkRefusals)
+		return config, nil
+	}
+	return &webhook.AuthenticationInfoResolverDelegator{
+		ClientConfigForFunc: func(hostPort string) (*rest.Config, error) { return mark(network.ClientConfigFor(hostPort)) },
+		ClientConfigForServiceFunc: func(name, namespace string, port int) (*rest.Config, error) {
+			return mark(network.ClientConfigForService(name, namespace, port))
 		},
 	}
 }

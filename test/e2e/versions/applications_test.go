@@ -12,6 +12,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
@@ -338,6 +339,27 @@ func TestExternalWebhook(t *testing.T) {
 		}
 		return len(list.Items), nil
 	}
+
+	// A refusal is the object's fault, even in words that an outage would use.
+	for _, words := range []string{"the server size is too small", `Post "x": context deadline exceeded`} {
+		hook.refusal.Store(&words)
+		create := func() error {
+			app := &unstructured.Unstructured{Object: map[string]any{
+				"apiVersion": appsv1.DefaultGroup + "/v1beta1", "kind": "Hooked", "metadata": map[string]any{"name": "c"}, "spec": map[string]any{"size": "1Gi"},
+			}}
+			_, err := k.in("v1beta1").Create(t.Context(), app, metav1.CreateOptions{})
+			return err
+		}
+		if err := create(); !apierrors.IsInvalid(err) || !strings.HasSuffix(err.Error(), "cannot be converted to v1: "+words) {
+			t.Errorf("a refusal with %q becomes %#v", words, err)
+		}
+		hook.down.Store(true)
+		if err := create(); !apierrors.IsInternalError(err) {
+			t.Errorf("an outage becomes %#v", err)
+		}
+		hook.down.Store(false)
+	}
+	hook.refusal.Store(nil)
 
 	hook.down.Store(true)
 	hr := k.release("a")

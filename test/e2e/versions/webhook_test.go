@@ -20,6 +20,8 @@ type externalWebhook struct {
 	convert func(obj map[string]any, to string)
 	// down drops every connection.
 	down atomic.Bool
+	// refusal, if set, is why it converts nothing.
+	refusal atomic.Pointer[string]
 }
 
 func startWebhook(t *testing.T, convert func(obj map[string]any, to string)) *externalWebhook {
@@ -54,6 +56,9 @@ func (h *externalWebhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		raw, _ := json.Marshal(obj)
 		review.Response.ConvertedObjects = append(review.Response.ConvertedObjects, runtime.RawExtension{Raw: raw})
+	}
+	if words := h.refusal.Load(); words != nil {
+		review.Response.Result = metav1.Status{Status: metav1.StatusFailure, Message: *words}
 	}
 	review.Request = nil
 	w.Header().Set("Content-Type", "application/json")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
@@ -83,26 +82,23 @@ func (b *Backend) inVersion(c change, version string) (out change, err error) {
 	return out, nil
 }
 
-// convertWritten converts what a client wrote. A rule that fails is the object's fault; a webhook that
-// fails may be anyone's.
+// convertWritten converts what a client wrote. A rule that fails, or a webhook that refuses, is the
+// object's fault; any other failure of a webhook is not.
 func (b *Backend) convertWritten(app *unstructured.Unstructured, version string) (*unstructured.Unstructured, error) {
 	converted, err := b.versions.convert(app, version)
-	switch {
-	case err == nil:
+	if err == nil {
 		return converted, nil
-	case b.Kind().Converter == nil && isOutage(err):
-		return nil, apierrors.NewInternalError(fmt.Errorf("%s %q cannot be converted to %s: %w", b.groupKind().Kind, app.GetName(), version, err))
+	}
+	cause := err.Error()
+	if b.Kind().Converter == nil {
+		var refused bool
+		if cause, refused = refusalIn(err); !refused {
+			return nil, apierrors.NewInternalError(fmt.Errorf("%s %q cannot be converted to %s: %w", b.groupKind().Kind, app.GetName(), version, err))
+		}
 	}
 	return nil, apierrors.NewInvalid(b.groupKind(), app.GetName(), field.ErrorList{
-		field.Invalid(field.NewPath("spec"), field.OmitValueType{}, fmt.Sprintf("cannot be converted to %s: %v", version, err)),
+		field.Invalid(field.NewPath("spec"), field.OmitValueType{}, fmt.Sprintf("cannot be converted to %s: %s", version, cause)),
 	})
-}
-
-// isOutage tells a webhook that could not be called from one that refused the object. The engine keeps
-// only the text of either.
-func isOutage(err error) bool {
-	text := err.Error()
-	return strings.Contains(text, `Post "`) || strings.Contains(text, "the server ") || strings.Contains(text, "context deadline exceeded")
 }
 
 // check refuses a write that the engine, which knows only the version of the request, has let through.
