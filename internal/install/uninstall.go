@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v4/pkg/kube"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +21,7 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/meter"
 	"github.com/chandler-io/chandler/internal/certs"
 	"github.com/chandler-io/chandler/internal/conversion/webhook"
+	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
 const controllerName = "chandler-controller"
@@ -169,15 +171,16 @@ func (c *Cluster) delete(ctx context.Context, object client.Object) error {
 	return nil
 }
 
-// deleteLeftovers removes the keys and the lease that the controller made, and Helm's records.
+// deleteLeftovers removes the keys, the lease and the marker that Chandler's processes made, and Helm's records.
 func (c *Cluster) deleteLeftovers(ctx context.Context) error {
 	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: c.Namespace, Name: name} }
 	for _, object := range []client.Object{
 		&corev1.Secret{ObjectMeta: named(certs.ServingSecret)},
 		&corev1.Secret{ObjectMeta: named(certs.AuthoritySecret)},
 		&coordinationv1.Lease{ObjectMeta: named(controllerName)},
+		&helmv2.HelmRelease{ObjectMeta: named(mirror.MarkerName)},
 	} {
-		if err := c.delete(ctx, object); err != nil {
+		if err := c.delete(ctx, object); err != nil && !meta.IsNoMatchError(err) { // Flux may have gone first
 			return err
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/discovery"
 )
 
-// configureAdmission chooses the plugins that the host would run for a CRD.
-func configureAdmission(o *options.RecommendedOptions, host discovery.ServerResourcesInterface) error {
+// configureAdmission chooses the plugins that kube-apiserver would run for a CRD.
+func configureAdmission(o *options.RecommendedOptions, cluster discovery.ServerResourcesInterface) error {
 	// A count quota is enforced by whichever server has the resource.
 	resourcequota.Register(o.Admission.Plugins)
 	o.Admission.RecommendedPluginOrder = append(o.Admission.RecommendedPluginOrder, resourcequota.PluginName)
@@ -25,8 +25,8 @@ func configureAdmission(o *options.RecommendedOptions, host discovery.ServerReso
 		return []admission.PluginInitializer{countQuotas{}}, nil
 	}
 
-	// A plugin whose policies an older host does not serve would wait for them for ever.
-	served, err := host.ServerResourcesForGroupVersion(admissionregistrationv1.SchemeGroupVersion.String())
+	// A plugin whose policies an older cluster does not serve would wait for them for ever.
+	served, err := cluster.ServerResourcesForGroupVersion(admissionregistrationv1.SchemeGroupVersion.String())
 	if err != nil {
 		return fmt.Errorf("asking which admission policies the cluster has: %w", err)
 	}

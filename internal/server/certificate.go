@@ -25,8 +25,8 @@ type servingCertificate struct {
 }
 
 // watchCertificate returns once there is a certificate to serve.
-func watchCertificate(ctx context.Context, host *rest.Config, namespace string) (*servingCertificate, error) {
-	core, err := corev1client.NewForConfig(host)
+func watchCertificate(ctx context.Context, cluster *rest.Config, namespace string) (*servingCertificate, error) {
+	core, err := corev1client.NewForConfig(cluster)
 	if err != nil {
 		return nil, err
 	}

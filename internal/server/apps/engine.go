@@ -26,18 +26,10 @@ type Engine struct {
 	Server *genericapiserver.GenericAPIServer
 }
 
-// NewEngine completes cfg and builds the server. It returns once it has read the host's definitions and
-// releases, which it follows until ctx ends.
-func NewEngine(ctx context.Context, cfg *genericapiserver.RecommendedConfig, hostConfig *rest.Config, platform definition.Platform) (*Engine, error) {
-	host, err := mirror.NewHost(hostConfig)
-	if err != nil {
-		return nil, err
-	}
-	releases, err := mirror.Start(ctx, host, platform.APIGroup())
-	if err != nil {
-		return nil, err
-	}
-	kinds, err := watchDefinitions(ctx, hostConfig, platform, releases)
+// NewEngine completes cfg and builds the server. It returns once it has read the cluster's definitions,
+// which it follows until ctx ends.
+func NewEngine(ctx context.Context, cfg *genericapiserver.RecommendedConfig, platform definition.Platform, releases *mirror.Mirror) (*Engine, error) {
+	kinds, err := watchDefinitions(ctx, cfg.ClientConfig, platform, releases)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +62,7 @@ func NewEngine(ctx context.Context, cfg *genericapiserver.RecommendedConfig, hos
 // Run serves until ctx ends.
 func (e *Engine) Run(ctx context.Context) error {
 	prepared := e.Server.PrepareRun()
-	// The aggregator would let these stand in for the host's own, at random.
+	// The aggregator would let these stand in for kube-apiserver's own, at random.
 	for _, path := range []string{"apis", "version", "apis/apiextensions.k8s.io"} {
 		e.Server.OpenAPIV3VersionedService.DeleteGroupVersion(path)
 	}

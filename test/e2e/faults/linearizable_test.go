@@ -29,6 +29,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
 )
@@ -43,7 +44,7 @@ func TestMain(m *testing.M) {
 
 const (
 	writers, registers = 50, 25
-	// fillers take the namespace past the size at which lists share their proofs.
+	// fillers take the namespace past the size from which on lists write to the marker.
 	fillers = 50
 	// between is how many acknowledged writes separate two faults.
 	between = 100
@@ -258,6 +259,9 @@ func TestLinearizableUnderKills(t *testing.T) {
 		t.Errorf("linearizability: %s", verdict)
 	}
 	checkCheckerFindsStaleRead(t, history, r.now())
+	if marker := kinds.Release(t, env, "chandler-system", mirror.MarkerName); !marker.Spec.Suspend {
+		t.Error("the marker is not suspended")
+	}
 
 	testenv.Eventually(t, func() error {
 		cached := map[string]string{}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,40 +25,53 @@ const (
 	metadataResourceVersion protowire.Number = 6
 )
 
-// census sums up the releases that the host holds at one revision.
+// A census sums up the releases that the cluster holds at one revision. It is read from a LIST of their metadata.
 type census struct {
-	revision, newest uint64
-	count            int
+	revision uint64
+	// newest is the highest of the releases' own revisions.
+	newest uint64
+	count  int
+	// fingerprint differs between two sets of releases unless they have the same revisions.
+	fingerprint uint64
 }
 
-func (h *Host) census(ctx context.Context, namespace string, options metav1.ListOptions) (census, error) {
-	var c census
+var fingerprintSeed = maphash.MakeSeed()
+
+func (c *census) include(revision uint64) {
+	c.count++
+	c.newest = max(c.newest, revision)
+	c.fingerprint += maphash.Comparable(fingerprintSeed, revision)
+}
+
+func (c *Client) census(ctx context.Context, namespace string, options metav1.ListOptions) (census, error) {
+	var sum census
 	var body bytes.Buffer
 	for options.Limit = metadataPage; ; {
-		stream, err := h.collection(namespace, options).SetHeader("Accept", acceptMetadata).Stream(ctx)
+		stream, err := c.collection(namespace, options).SetHeader("Accept", acceptMetadata).Stream(ctx)
 		if err != nil {
 			return census{}, err
 		}
 		body.Reset()
 		_, err = body.ReadFrom(stream)
-		if _ = stream.Close(); err != nil {
+		_ = stream.Close()
+		if err != nil {
 			return census{}, err
 		}
-		next, err := c.add(body.Bytes())
+		next, err := sum.add(body.Bytes())
 		if err != nil {
 			return census{}, fmt.Errorf("reading a list of HelmReleases' metadata: %w", err)
 		}
 		if next == "" {
-			return c, nil
+			return sum, nil
 		}
 		options.Continue, options.ResourceVersion, options.ResourceVersionMatch = next, "", ""
 	}
 }
 
-// revision returns the host's current revision, from a list that can hold nothing.
-func (h *Host) revision(ctx context.Context) (uint64, error) {
-	c, err := h.census(ctx, metav1.NamespaceDefault, metav1.ListOptions{FieldSelector: "metadata.name=-"})
-	return c.revision, err
+// revision returns the cluster's current revision, from a list that can hold nothing.
+func (c *Client) revision(ctx context.Context) (uint64, error) {
+	sum, err := c.census(ctx, metav1.NamespaceDefault, metav1.ListOptions{FieldSelector: "metadata.name=-"})
+	return sum.revision, err
 }
 
 // add counts a page of metadata, and returns its continue token. It steps over all but the
@@ -78,10 +92,9 @@ func (c *census) add(page []byte) (next string, err error) {
 }
 
 func (c *census) addItem(item []byte) error {
-	c.count++
 	return eachField(item, itemMetadata, func(metadata []byte) error {
 		return eachField(metadata, metadataResourceVersion, func(version []byte) error {
-			c.newest = max(c.newest, parseRevision(string(version)))
+			c.include(parseRevision(string(version)))
 			return nil
 		})
 	})

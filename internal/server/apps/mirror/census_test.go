@@ -18,10 +18,10 @@ func FuzzCensus(f *testing.F) {
 		_, _ = new(census).add(append([]byte(protobufMagic), noise...))
 
 		list := &metav1.PartialObjectMetadataList{ListMeta: metav1.ListMeta{ResourceVersion: "42", Continue: token}}
-		want := census{revision: 42, count: int(items)}
+		want := census{revision: 42}
 		for i := range uint64(items) {
 			revision := newest >> (i * 7 % 5)
-			want.newest = max(want.newest, revision)
+			want.include(revision)
 			list.Items = append(list.Items, metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
 				Name: string(noise), Generation: 9, ResourceVersion: formatRevision(revision), Annotations: map[string]string{token: string(noise)},
 			}})
@@ -34,7 +34,7 @@ func FuzzCensus(f *testing.F) {
 		for size := page.Len(); size >= 0; size -= 1 + (page.Len()-size)/8 {
 			var got census
 			next, err := got.add(page.Bytes()[:size])
-			if err != nil && size == page.Len() || err == nil && (got != want || next != token) {
+			if (err != nil && size == page.Len()) || (err == nil && (got != want || next != token)) {
 				t.Fatalf("%d of %d bytes give %+v, %q, %v; want %+v", size, page.Len(), got, next, err, want)
 			}
 		}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // A kind's history holds the last minHistory events, and up to maxHistory if they are recent. The
-// window is that of the host's watch cache.
+// window is that of kube-apiserver's watch cache. historyBudget may take more away.
 const (
 	minHistory, maxHistory = 100, 4096
 	historyWindow          = 75 * time.Second
@@ -35,114 +37,172 @@ func (e *Event) Last() *Record {
 // Subject returns a record of the release that changed.
 func (e *Event) Subject() *Record { return cmp.Or(e.After, e.Before) }
 
+func (e *Event) namespace() string { return e.Subject().Release.Namespace }
+
 // kindLog holds one kind's releases and their recent history, under the mirror's lock. A nil one is empty.
 type kindLog struct {
-	namespaces map[string]map[string]*Record
-	// events are all those after revision floor.
+	// sorted is in key order. Once it is shared with a list, the next change goes to a copy.
+	sorted []*Record
+	shared atomic.Bool
+
+	// events are all those after revision floor, except that a namespace in floors has none up to the revision there.
 	events []*Event
 	floor  uint64
+	floors map[string]uint64
+	budget *historyBudget
 	// subscriptions are by namespace, so that an event costs nothing for the watchers of other tenants.
 	subscriptions map[string]map[*Subscription]struct{}
 }
 
-func newKindLog(floor uint64) *kindLog {
-	return &kindLog{namespaces: map[string]map[string]*Record{}, subscriptions: map[string]map[*Subscription]struct{}{}, floor: floor}
+func newKindLog(floor uint64, budget *historyBudget) *kindLog {
+	return &kindLog{floor: floor, floors: map[string]uint64{}, budget: budget, subscriptions: map[string]map[*Subscription]struct{}{}}
 }
 
-func (l *kindLog) get(namespace, name string) *Record {
+func (l *kindLog) find(key string) (int, bool) {
+	return slices.BinarySearchFunc(l.sorted, key, func(r *Record, key string) int { return strings.Compare(r.Key, key) })
+}
+
+func (l *kindLog) get(key string) *Record {
 	if l == nil {
 		return nil
 	}
-	return l.namespaces[namespace][name]
+	if i, found := l.find(key); found {
+		return l.sorted[i]
+	}
+	return nil
+}
+
+func (l *kindLog) unshare() {
+	if l.shared.Swap(false) {
+		l.sorted = slices.Clone(l.sorted)
+	}
 }
 
 func (l *kindLog) put(r *Record) {
-	if l.namespaces[r.Release.Namespace] == nil {
-		l.namespaces[r.Release.Namespace] = map[string]*Record{}
+	l.unshare()
+	if i, found := l.find(r.Key); found {
+		l.sorted[i] = r
+	} else {
+		l.sorted = slices.Insert(l.sorted, i, r)
 	}
-	l.namespaces[r.Release.Namespace][r.Release.Name] = r
+}
+
+func (l *kindLog) remove(key string) {
+	l.unshare()
+	if i, found := l.find(key); found {
+		l.sorted = slices.Delete(l.sorted, i, i+1)
+	}
 }
 
 func (l *kindLog) append(e *Event) {
-	hr := e.Subject().Release
 	if e.After != nil {
 		l.put(e.After)
-	} else if delete(l.namespaces[hr.Namespace], hr.Name); len(l.namespaces[hr.Namespace]) == 0 {
-		delete(l.namespaces, hr.Namespace)
+	} else {
+		l.remove(e.Before.Key)
+	}
+	if e.Subject().kind() == "" {
+		return // it is the marker, or some other release that is no application, and nobody asks for its past
+	}
+	if e.Before != nil {
+		e.Before.outdate()
 	}
 	l.events = append(l.events, e)
+	l.budget.charge(e)
+	for s := range l.subscribers(e) {
+		s.offer(e)
+	}
 	l.trim(e.seen)
-	for _, namespace := range []string{"", hr.Namespace} {
-		for s := range l.subscriptions[namespace] {
-			s.offer(e)
-		}
+}
+
+// trim drops the events that are too many or too old.
+func (l *kindLog) trim(now time.Time) {
+	for len(l.events) > maxHistory || (len(l.events) > minHistory && now.Sub(l.events[0].seen) > historyWindow) {
+		oldest := l.events[0]
+		l.floor, l.events[0], l.events = oldest.Revision, nil, l.events[1:]
+		l.release(oldest)
+	}
+	maps.DeleteFunc(l.floors, func(_ string, floor uint64) bool { return floor <= l.floor })
+}
+
+// evict drops an event that is the oldest of its namespace, and leaves other namespaces their history.
+func (l *kindLog) evict(i int) {
+	e := l.events[i]
+	l.floors[e.namespace()], l.events = e.Revision, slices.Delete(l.events, i, i+1)
+	l.release(e)
+}
+
+// release lets go of an event that has left history.
+func (l *kindLog) release(e *Event) {
+	l.budget.refund(e)
+	for s := range l.subscribers(e) {
+		s.endIfAwaiting(e)
 	}
 }
 
-func (l *kindLog) trim(now time.Time) {
-	for len(l.events) > maxHistory || len(l.events) > minHistory && now.Sub(l.events[0].seen) > historyWindow {
-		l.floor, l.events[0] = l.events[0].Revision, nil
-		l.events = l.events[1:]
+// floorOf returns the oldest revision from which on a scope's history is whole.
+func (l *kindLog) floorOf(scope Scope) uint64 {
+	floor := l.floor
+	for namespace, revision := range l.floors {
+		if scope.Namespace == "" || scope.Namespace == namespace {
+			floor = max(floor, revision)
+		}
 	}
+	return floor
 }
 
 // since returns the events after a revision.
 func (l *kindLog) since(revision uint64) []*Event {
-	if l == nil {
-		return nil
-	}
 	first, _ := slices.BinarySearchFunc(l.events, revision+1, func(e *Event, r uint64) int { return cmp.Compare(e.Revision, r) })
 	return l.events[first:]
 }
 
-// within returns the namespaces' maps that a scope reaches into.
-func (l *kindLog) within(scope Scope) []map[string]*Record {
+// within returns what a scope holds now, as a part of sorted.
+func (l *kindLog) within(scope Scope) []*Record {
 	switch {
 	case l == nil:
 		return nil
+	case scope.Namespace == "" && scope.Name == "":
+		return l.sorted
 	case scope.Namespace == "":
-		return slices.Collect(maps.Values(l.namespaces))
+		return slices.DeleteFunc(slices.Clone(l.sorted), func(r *Record) bool { return !scope.holds(r) })
 	}
-	return []map[string]*Record{l.namespaces[scope.Namespace]}
+	first, found := l.find(scope.Namespace + "/" + scope.Name)
+	switch {
+	case scope.Name == "":
+		end, _ := l.find(scope.Namespace + "0") // "0" is the character after "/"
+		return l.sorted[first:end]
+	case found:
+		return l.sorted[first : first+1]
+	}
+	return nil
 }
 
-func (l *kindLog) count(scope Scope) (n int) {
-	for _, names := range l.within(scope) {
-		if scope.Name == "" {
-			n += len(names)
-		} else if names[scope.Name] != nil {
-			n++
-		}
-	}
-	return n
-}
-
-// records returns, unsorted, what a scope held at a revision that is not below the floor.
+// records returns, in key order, what a scope held at a revision that is not below its floor.
 func (l *kindLog) records(scope Scope, revision uint64) []*Record {
-	records := make([]*Record, 0, l.count(scope))
-	changed := map[string]bool{}
-	for _, e := range l.since(revision) {
-		if subject := e.Subject(); scope.holds(subject) && !changed[subject.Key] {
-			changed[subject.Key] = true
-			if e.Before != nil {
-				records = append(records, e.Before)
-			}
+	if l == nil {
+		return nil
+	}
+	now, then := l.within(scope), map[string]*Record{}
+	for _, e := range slices.Backward(l.since(revision)) {
+		if scope.holds(e.Subject()) {
+			then[e.Subject().Key] = e.Before
 		}
 	}
-	for _, names := range l.within(scope) {
-		for _, r := range names {
-			if scope.holds(r) && !changed[r.Key] {
-				records = append(records, r)
-			}
+	if len(then) == 0 && len(now) == len(l.sorted) {
+		l.shared.Store(true)
+		return slices.Clip(now)
+	}
+	records := make([]*Record, 0, len(now))
+	for _, r := range now {
+		if _, changed := then[r.Key]; !changed {
+			records = append(records, r)
 		}
 	}
+	for _, r := range then {
+		if r != nil {
+			records = append(records, r)
+		}
+	}
+	sortRecords(records)
 	return records
-}
-
-func (l *kindLog) endSubscriptions() {
-	for _, subscriptions := range l.subscriptions {
-		for s := range subscriptions {
-			s.end()
-		}
-	}
 }

@@ -4,60 +4,52 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
-
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// A log must give back, for any revision that it has not dropped, exactly what it held then.
+// A log must give back, for any scope and any revision that it has not dropped, exactly what it held then,
+// and must never change what it has given.
 func TestHistoryMatchesCopies(t *testing.T) {
+	// Each of these names starts as another does, and sorts on either side of its slash.
+	namespaces := []string{"ns", "ns-a", "ns0"}
 	for seed := range uint64(10) {
-		random, log, now := rand.New(rand.NewPCG(seed, 0)), newKindLog(0), time.Unix(0, 0)
-		copies := []map[string]uint64{{}}
+		random, budget, now := rand.New(rand.NewPCG(seed, 0)), &historyBudget{}, time.Unix(0, 0)
+		log, copies, given := newKindLog(0, budget), []map[string]*Record{{}}, [][]*Record{nil}
 		for revision := uint64(1); revision <= 3*minHistory; revision++ {
-			meta := metav1.ObjectMeta{Namespace: fmt.Sprint("ns", random.IntN(2)), Name: fmt.Sprint(random.IntN(6))}
-			record := &Record{Release: &helmv2.HelmRelease{ObjectMeta: meta}, Key: meta.Namespace + "/" + meta.Name, Revision: revision}
+			namespace := random.IntN(len(namespaces))
+			record := recordAt("Cache", fmt.Sprint(namespaces[namespace], "/", random.IntN(6)), revision, namespace*int(seed)<<17)
 			now = now.Add(time.Second)
-			event, held := &Event{Revision: revision, Before: log.get(meta.Namespace, meta.Name), After: record, seen: now}, maps.Clone(copies[revision-1])
-			if held[record.Key] = revision; event.Before != nil && random.IntN(3) == 0 {
+			event, held := &Event{Revision: revision, Before: log.get(record.Key), After: record, seen: now}, maps.Clone(copies[revision-1])
+			held[record.Key] = record
+			if event.Before != nil && random.IntN(3) == 0 {
 				event.After = nil
 				delete(held, record.Key)
 			}
 			log.append(event)
-			copies = append(copies, held)
+			budget.enforce(map[string]*kindLog{"Cache": log})
+			copies, given = append(copies, held), append(given, log.records(Scope{}, revision))
 		}
-		if log.floor != 2*minHistory {
-			t.Fatalf("seed %d: history starts after %d", seed, log.floor)
+		total := 0
+		for _, e := range log.events {
+			total += cost(e)
 		}
-		for revision := log.floor; revision < uint64(len(copies)); revision++ {
-			got := map[string]uint64{}
-			for _, namespace := range []string{"ns0", "ns1"} {
-				for _, record := range log.records(Scope{Namespace: namespace}, revision) {
-					got[record.Key] += record.Revision
+		if total != budget.total || total > maxHistoryBytes || (seed == 0 && log.floor != 2*minHistory) || (seed == 9 && len(log.floors) == 0) {
+			t.Fatalf("seed %d: history has %d bytes, counted as %d, after revisions %d and %v", seed, total, budget.total, log.floor, log.floors)
+		}
+		for revision, held := range copies {
+			all := slices.Collect(maps.Values(held))
+			sortRecords(all)
+			if !slices.Equal(given[revision], all) {
+				t.Fatalf("seed %d: what was given at revision %d has changed", seed, revision)
+			}
+			for _, scope := range []Scope{{}, {Namespace: "ns"}, {Namespace: "ns0"}, {Namespace: "ns-a", Name: "3"}, {Name: "3"}} {
+				want := slices.DeleteFunc(slices.Clone(all), func(r *Record) bool { return !scope.holds(r) })
+				if uint64(revision) >= log.floorOf(scope) && !slices.Equal(log.records(scope, uint64(revision)), want) {
+					t.Fatalf("seed %d: %+v at revision %d is not as it was", seed, scope, revision)
 				}
 			}
-			if !maps.Equal(got, copies[revision]) || len(log.records(Scope{}, revision)) != len(got) {
-				t.Fatalf("seed %d, revision %d: got %v, want %v", seed, revision, got, copies[revision])
-			}
 		}
-	}
-}
-
-func TestSlowSubscriberIsCutOffWithNoGap(t *testing.T) {
-	m := &Mirror{kinds: map[string]*kindLog{}}
-	s, err := m.Subscribe(Scope{Kind: "Cache"}, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for revision := range uint64(maxBacklog + 2) {
-		m.log("Cache").append(&Event{Revision: revision + 1, After: &Record{Release: &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "ns"}}}})
-	}
-	if events, open := s.Take(); open || len(events) > 0 {
-		t.Errorf("open is %v, with %d events", open, len(events))
-	}
-	if _, err := m.Subscribe(Scope{Kind: "Cache"}, 0); err == nil {
-		t.Error("it can resume from history that is gone")
 	}
 }

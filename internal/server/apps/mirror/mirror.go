@@ -1,22 +1,20 @@
 // Package mirror keeps a copy of the applications' HelmReleases, fed by one watch, and answers lists
-// and watches from it with the consistency that the host would give.
+// and watches from it with the consistency that kube-apiserver would give.
+//
+// A revision here is always etcd's, which Kubernetes shows as a resourceVersion.
 package mirror
 
 import (
 	"context"
-	"math/rand/v2"
+	"io"
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/klog/v2"
-
-	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 )
-
-const retryDelay = 250 * time.Millisecond
 
 // Scope chooses releases. Namespace and Name may be empty; Name is a release's, with its prefix.
 type Scope struct {
@@ -27,130 +25,107 @@ func (s Scope) holds(r *Record) bool {
 	return (s.Namespace == "" || s.Namespace == r.Release.Namespace) && (s.Name == "" || s.Name == r.Release.Name)
 }
 
+// source is what the mirror needs of the cluster to stay a copy of it. Client is the real one.
+type source interface {
+	list(ctx context.Context, namespace string, options metav1.ListOptions) (Snapshot, error)
+	census(ctx context.Context, namespace string, options metav1.ListOptions) (census, error)
+	revision(ctx context.Context) (uint64, error)
+	watch(ctx context.Context, options metav1.ListOptions) (eventStream, error)
+	touch(ctx context.Context, marker *helmv2.HelmRelease) (revision uint64, err error)
+}
+
+// eventStream is an open watch.
+type eventStream interface {
+	io.Closer
+	// next waits for an event. It returns io.EOF when kube-apiserver has ended the watch.
+	next() (watch.EventType, *Record, error)
+}
+
+// Options says which releases a mirror holds.
+type Options struct {
+	// Group is the API group of the applications.
+	Group string
+	// Namespace is Chandler's own, where the marker is kept.
+	Namespace string
+}
+
 // Mirror is the copy.
 type Mirror struct {
-	*Host
+	// Client makes the writes, which reach the mirror through its watch.
+	*Client
+	source source
 	group  string
-	fences Turns[Scope]
+	marker *marker
+	// censuses has the lists of one scope take turns, so that they can share a census.
+	censuses Turns[Scope]
 
 	mu sync.RWMutex
-	// revision is the last that the host has reported; every event up to it has been applied.
+	// revision is the last that the watch has reported; every event up to it has been applied.
 	revision uint64
 	// listed is the revision of the last full list, before which there is no history.
 	listed uint64
 	kinds  map[string]*kindLog
-	// moved is closed, and replaced, when revision changes.
-	moved  chan struct{}
-	proven []proof
+	budget *historyBudget
+	// moved is closed, and replaced, when revision or trusted changes.
+	moved chan struct{}
+	kept  []keptSnapshot
+
+	// trusted ends when the watch is interrupted, and is replaced once the mirror has been checked against
+	// the cluster. Nothing is called current in between: etcd may have been restored meanwhile.
+	trusted  context.Context
+	distrust context.CancelCauseFunc
+	// restored is true once the cluster has been found with another history than the mirror's.
+	restored bool
+	// failingSince is zero while the watch works, and failure is why it last did not.
+	failingSince time.Time
+	failure      error
 }
 
-// Start returns a mirror of the releases in an application group, once it is filled. It follows the
-// host until ctx ends.
-func Start(ctx context.Context, host *Host, group string) (*Mirror, error) {
-	m := &Mirror{Host: host, group: group, kinds: map[string]*kindLog{}, moved: make(chan struct{})}
-	if err := m.relist(ctx); err != nil {
-		return nil, err
+// Start returns a mirror once it is filled. It follows the cluster until ctx ends.
+func Start(ctx context.Context, client *Client, options Options) (*Mirror, error) {
+	m, err := start(ctx, client, options)
+	if err == nil {
+		m.Client = client
 	}
-	go m.follow(ctx)
-	return m, nil
+	return m, err
 }
 
-func (m *Mirror) selector() string {
-	return appsv1.GroupLabel + "=" + m.group + "," + appsv1.KindLabel
-}
-
-func (m *Mirror) follow(ctx context.Context) {
-	for ctx.Err() == nil {
-		m.mu.RLock()
-		from := m.revision
-		m.mu.RUnlock()
-		err := m.watch(ctx, metav1.ListOptions{
-			LabelSelector: m.selector(), ResourceVersion: formatRevision(from), TimeoutSeconds: new(300 + rand.Int64N(300)),
-		}, m.apply)
-		if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
-			klog.InfoS("The host has dropped history that the mirror lacks; listing HelmReleases again")
-			_ = m.relist(ctx) // fails only when ctx ends
-			continue
+func start(ctx context.Context, source source, options Options) (*Mirror, error) {
+	m := &Mirror{source: source, group: options.Group, marker: newMarker(ctx, source, options), moved: make(chan struct{})}
+	for {
+		err := m.relist(ctx, relistAtStart)
+		if err == nil {
+			break
 		}
-		if err != nil && ctx.Err() == nil {
-			klog.ErrorS(err, "Watching HelmReleases")
-		}
-		pause(ctx, retryDelay)
-	}
-}
-
-// relist replaces the mirror's content, trying until it succeeds. What happened in between is unknown,
-// so all subscriptions end.
-func (m *Mirror) relist(ctx context.Context) error {
-	snapshot, err := m.list(ctx, "", metav1.ListOptions{LabelSelector: m.selector()})
-	for ; err != nil; snapshot, err = m.list(ctx, "", metav1.ListOptions{LabelSelector: m.selector()}) {
-		if pause(ctx, 4*retryDelay); ctx.Err() != nil {
-			return ctx.Err()
+		if !pause(ctx, time.Second) {
+			return nil, ctx.Err()
 		}
 		klog.ErrorS(err, "Listing HelmReleases; is Flux installed?")
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	old := m.kinds
-	m.kinds, m.listed, m.proven = map[string]*kindLog{}, snapshot.Revision, nil
-	for _, record := range snapshot.Records {
-		// An unchanged record keeps what was derived from it.
-		if known := old[record.kind()].get(record.Release.Namespace, record.Release.Name); known != nil && known.Revision == record.Revision {
-			record = known
-		}
-		m.log(record.kind()).put(record)
-	}
-	for _, log := range old {
-		log.endSubscriptions()
-	}
-	m.advance(snapshot.Revision)
-	return nil
-}
-
-func (m *Mirror) apply(kind watch.EventType, record *Record) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	now := time.Now()
-	if kind == watch.Bookmark {
-		for _, log := range m.kinds {
-			log.trim(now)
-		}
-		m.forgetProofs(now)
-		m.advance(max(m.revision, record.Revision))
-		return
-	}
-	home := m.log(record.kind())
-	// A release whose kind label changes leaves one kind and joins another.
-	for _, log := range m.kinds {
-		before := log.get(record.Release.Namespace, record.Release.Name)
-		if log == home && kind != watch.Deleted {
-			log.append(&Event{Revision: record.Revision, Before: before, After: record, seen: now})
-		} else if before != nil {
-			log.append(&Event{Revision: record.Revision, Before: before, seen: now})
-		}
-	}
-	m.advance(record.Revision)
-}
-
-func (m *Mirror) advance(revision uint64) {
-	m.revision = revision
-	close(m.moved)
-	m.moved = make(chan struct{})
+	go m.follow(ctx, m.trust(ctx))
+	return m, nil
 }
 
 // log returns a kind's log, making it if need be. The caller holds the write lock.
 func (m *Mirror) log(kind string) *kindLog {
 	if m.kinds[kind] == nil {
-		m.kinds[kind] = newKindLog(m.listed)
+		m.kinds[kind] = newKindLog(m.listed, m.budget)
 	}
 	return m.kinds[kind]
+}
+
+// Revision returns the last revision that the mirror has reached.
+func (m *Mirror) Revision() uint64 {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.revision
 }
 
 // Cached returns the mirror's record of a release, which may be stale, or nil.
 func (m *Mirror) Cached(scope Scope) *Record {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return m.kinds[scope.Kind].get(scope.Namespace, scope.Name)
+	return m.kinds[scope.Kind].get(scope.Namespace + "/" + scope.Name)
 }
 
 // CachedOfAnyKind is Cached for a release whose kind is not known.
@@ -158,14 +133,14 @@ func (m *Mirror) CachedOfAnyKind(namespace, name string) *Record {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	for _, log := range m.kinds {
-		if record := log.get(namespace, name); record != nil {
+		if record := log.get(namespace + "/" + name); record != nil {
 			return record
 		}
 	}
 	return nil
 }
 
-// Live reads a release from the host. If the mirror has the same revision, that record is returned,
+// Live reads a release from the cluster. If the mirror has the same revision, that record is returned,
 // with all that has been derived from it.
 func (m *Mirror) Live(ctx context.Context, scope Scope, resourceVersion string) (*Record, error) {
 	raw, err := m.get(ctx, scope.Namespace, scope.Name, resourceVersion)
@@ -177,15 +152,17 @@ func (m *Mirror) Live(ctx context.Context, scope Scope, resourceVersion string) 
 		return cached, nil
 	}
 	record, err := parseRecord(raw)
-	if err == nil && cached != nil && cached.Revision == record.Revision {
+	if err == nil && cached != nil && cached.Revision == record.Revision && cached.Release.UID == record.Release.UID {
 		return cached, nil
 	}
 	return record, err
 }
 
-func pause(ctx context.Context, d time.Duration) {
+// pause waits, and reports whether ctx is still alive.
+func pause(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):
 	}
+	return ctx.Err() == nil
 }

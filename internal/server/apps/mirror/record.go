@@ -16,11 +16,12 @@ import (
 	"github.com/chandler-io/chandler/internal/release"
 )
 
-// Record is one HelmRelease at one revision. It never changes, so what is derived from it can be kept on it.
+// Record is one HelmRelease at one revision, which is its resourceVersion as a number.
+// It never changes, so what is derived from it can be kept on it.
 type Record struct {
 	// Release lacks the fields that no application shows, so it may be patched and never updated.
 	Release *helmv2.HelmRelease
-	// Key is "namespace/name". Lists are in its order, as the host's are.
+	// Key is "namespace/name". Lists are in its order, as kube-apiserver's are.
 	Key      string
 	Revision uint64
 	// ID is what the release's labels say it is.
@@ -31,14 +32,20 @@ type Record struct {
 	Deriving sync.Mutex
 
 	// digest recognises the bytes that the record was read from, so that they need not be read again.
-	digest  [sha256.Size]byte
+	digest [sha256.Size]byte
+	// size is the number of those bytes.
+	size int
+
 	mu      sync.Mutex
 	derived []derived
+	// outdated is true once the record belongs to history.
+	outdated bool
 }
 
 type derived struct {
 	slot  string
 	value any
+	size  int
 }
 
 // Derived returns what was last kept in a slot.
@@ -53,11 +60,27 @@ func (r *Record) Derived(slot string) any {
 	return nil
 }
 
-// Keep puts a value in a slot, for as long as the record lives.
-func (r *Record) Keep(slot string, value any) {
+// Keep puts a value of some size in bytes in a slot, for as long as the record lives.
+func (r *Record) Keep(slot string, value any, size int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.derived = append(slices.DeleteFunc(r.derived, func(d derived) bool { return d.slot == slot }), derived{slot, value})
+	r.derived = slices.DeleteFunc(r.derived, func(d derived) bool { return d.slot == slot })
+	r.derived = append(r.derived, derived{slot: slot, value: value, size: size})
+	r.shed()
+}
+
+func (r *Record) outdate() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.outdated = true
+	r.shed()
+}
+
+// shed drops from an outdated record what is much larger than the record, by whose size history is bounded.
+func (r *Record) shed() {
+	if r.outdated {
+		r.derived = slices.DeleteFunc(r.derived, func(d derived) bool { return d.size > 2*r.size })
+	}
 }
 
 func (r *Record) kind() string { return r.ID.Kind }
@@ -66,7 +89,7 @@ func (r *Record) kind() string { return r.ID.Kind }
 func (r *Record) at(revision uint64) *Record {
 	hr := *r.Release
 	hr.ResourceVersion = formatRevision(revision)
-	return &Record{Release: &hr, Key: r.Key, Revision: revision, ID: r.ID, Err: r.Err}
+	return &Record{Release: &hr, Key: r.Key, Revision: revision, ID: r.ID, Err: r.Err, size: r.size, outdated: true}
 }
 
 // ignored swallows a field without the cost of decoding it.
@@ -92,7 +115,7 @@ type wireRelease struct {
 
 func parseRecord(raw []byte) (*Record, error) {
 	var wire wireRelease
-	record := &Record{digest: digestOf(raw)}
+	record := &Record{digest: digestOf(raw), size: len(raw)}
 	if err := json.Unmarshal(raw, &wire); err != nil {
 		// One odd release must not stop the mirror of all others.
 		var partial struct {
@@ -122,7 +145,7 @@ func sortRecords(records []*Record) {
 }
 
 func parseRevision(text string) uint64 {
-	revision, _ := strconv.ParseUint(text, 10, 64) // the host's are always numbers
+	revision, _ := strconv.ParseUint(text, 10, 64) // etcd's are always numbers
 	return revision
 }
 

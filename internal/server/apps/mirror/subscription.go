@@ -1,18 +1,18 @@
 package mirror
 
 import (
+	"context"
 	"fmt"
+	"iter"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// maxBacklog is how far a subscriber may fall behind before it is cut off.
-const maxBacklog = 2 * maxHistory
-
-// Subscription queues the events of a scope for one watcher.
+// Subscription queues the events of a scope for one watcher. It holds no event that history does not: one that
+// falls further behind is ended, so watchers that do not read cost no memory.
 type Subscription struct {
-	// Ready receives when there is something to take.
+	// Ready receives when there may be something new to take.
 	Ready chan struct{}
 
 	mirror *Mirror
@@ -27,12 +27,15 @@ type Subscription struct {
 
 // Subscribe starts queueing the events after a revision, which may be one that the mirror has yet to
 // reach. It fails with 410 if some of them are no longer known.
-func (m *Mirror) Subscribe(scope Scope, after uint64) (*Subscription, error) {
+func (m *Mirror) Subscribe(ctx context.Context, scope Scope, after uint64) (*Subscription, error) {
+	if err := m.refuseLostRevision(ctx, after); err != nil {
+		return nil, err
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	log := m.log(scope.Kind)
-	if after < log.floor {
-		return nil, apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", after, log.floor))
+	if floor := log.floorOf(scope); after < floor {
+		return nil, apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", after, floor))
 	}
 	s := &Subscription{Ready: make(chan struct{}, 1), mirror: m, log: log, scope: scope, after: after}
 	for _, e := range log.since(after) {
@@ -45,24 +48,45 @@ func (m *Mirror) Subscribe(scope Scope, after uint64) (*Subscription, error) {
 	return s, nil
 }
 
-// Revision returns the last revision that the mirror has reached.
-func (m *Mirror) Revision() uint64 {
+// refuseLostRevision refuses a revision that a client had from before etcd was restored. It would wait for
+// that number to come round again, and miss all changes until then.
+func (m *Mirror) refuseLostRevision(ctx context.Context, revision uint64) error {
 	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.revision
+	doubtful := m.restored && revision > m.revision
+	m.mu.RUnlock()
+	if !doubtful {
+		return nil
+	}
+	current, err := m.source.revision(ctx)
+	if err == nil && revision > current {
+		return apierrors.NewResourceExpired(fmt.Sprintf("resource version %d is from before the cluster was restored (%d)", revision, current))
+	}
+	return err
 }
 
-// Take empties the queue. Open is false once no more events will come: the subscriber fell too far
-// behind, or the mirror lost track.
+// Next takes the oldest event, or returns nil if none is queued. Open is false once no more will come: the
+// subscriber fell too far behind, or the mirror lost track.
 //
-// While it is open, the events taken include all up to any value that Revision returned before the call.
-func (s *Subscription) Take() (events []*Event, open bool) {
+// If it returns nil and is open, all events up to any value that Revision returned before the call have been taken.
+func (s *Subscription) Next() (e *Event, open bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if events, s.queue = s.queue, nil; s.ended {
-		s.signal() // so that no later wait on Ready can hang
+	if len(s.queue) > 0 {
+		e, s.queue[0], s.queue = s.queue[0], nil, s.queue[1:]
 	}
-	return events, !s.ended
+	return e, !s.ended
+}
+
+// Peek is Next for the events of one release, and takes nothing.
+func (s *Subscription) Peek(key string) (e *Event, open bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range s.queue {
+		if e.Subject().Key == key {
+			return e, true
+		}
+	}
+	return nil, !s.ended
 }
 
 // Close must be called when the subscriber is done.
@@ -70,7 +94,8 @@ func (s *Subscription) Close() {
 	s.mirror.mu.Lock()
 	defer s.mirror.mu.Unlock()
 	peers := s.log.subscriptions[s.scope.Namespace]
-	if delete(peers, s); len(peers) == 0 {
+	delete(peers, s)
+	if len(peers) == 0 {
 		delete(s.log.subscriptions, s.scope.Namespace)
 	}
 }
@@ -81,25 +106,62 @@ func (s *Subscription) offer(e *Event) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.queue) >= maxBacklog {
-		s.queue, s.ended = nil, true
-	}
 	if !s.ended {
 		s.queue = append(s.queue, e)
+		s.signal()
 	}
-	s.signal()
 }
 
-func (s *Subscription) end() {
+// endIfAwaiting ends the subscription if it has yet to take an event that leaves history.
+func (s *Subscription) endIfAwaiting(e *Event) {
+	s.mu.Lock()
+	awaiting := len(s.queue) > 0 && s.queue[0].Revision <= e.Revision && s.scope.holds(e.Subject())
+	s.mu.Unlock()
+	if awaiting {
+		s.CutOff()
+	}
+}
+
+// CutOff ends the subscription of a watcher that does not keep up.
+func (s *Subscription) CutOff() {
+	if s.end() {
+		watchersCutOff.Inc()
+	}
+}
+
+func (s *Subscription) end() (wasOpen bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ended = true
+	wasOpen = !s.ended
+	s.queue, s.ended = nil, true
 	s.signal()
+	return wasOpen
 }
 
 func (s *Subscription) signal() {
 	select {
 	case s.Ready <- struct{}{}:
 	default:
+	}
+}
+
+// subscribers yields the subscriptions that reach into an event's namespace.
+func (l *kindLog) subscribers(e *Event) iter.Seq[*Subscription] {
+	return func(yield func(*Subscription) bool) {
+		for _, namespace := range []string{"", e.namespace()} {
+			for s := range l.subscriptions[namespace] {
+				if !yield(s) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (l *kindLog) endSubscriptions() {
+	for _, subscriptions := range l.subscriptions {
+		for s := range subscriptions {
+			s.end()
+		}
 	}
 }

@@ -39,7 +39,8 @@ func (t *Turns[K]) Take(ctx context.Context, key K) (done func(), err error) {
 	leave := func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if l.members--; l.members == 0 {
+		l.members--
+		if l.members == 0 {
 			delete(t.lines, key)
 		}
 	}

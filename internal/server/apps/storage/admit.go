@@ -15,7 +15,7 @@ import (
 )
 
 // Admit gives storage's verdict where the engine would not ask for it, or too late. A dry run never
-// reaches storage, so it is rehearsed on the host from here; and a create must be refused before it
+// reaches storage, so it is rehearsed on kube-apiserver from here; and a create must be refused before it
 // is counted against a quota.
 func (b *Backend) Admit(ctx context.Context, a admission.Attributes) error {
 	if a.GetSubresource() == "status" {

@@ -69,7 +69,7 @@ func (b *Backend) cached(scope mirror.Scope) *mirror.Record {
 	return nil
 }
 
-// live returns the host's record of an application, or nil if it has none.
+// live returns kube-apiserver's record of an application, or nil if it has none.
 func (b *Backend) live(ctx context.Context, scope mirror.Scope, resourceVersion string) (*mirror.Record, error) {
 	record, err := b.mirror.Live(ctx, scope, resourceVersion)
 	switch {

@@ -30,7 +30,7 @@ func (s *Store) GetList(ctx context.Context, key string, opts storage.ListOption
 	}
 	limit := int(opts.Predicate.Limit)
 	if opts.ResourceVersion == "0" && from == "" {
-		limit = 0 // as the host's watch cache does
+		limit = 0 // as kube-apiserver's watch cache does
 	}
 	records := snapshot.Records
 	if from != "" {
@@ -79,16 +79,16 @@ func (s *Store) releaseKey(key string) string {
 	return scope.Namespace + "/" + scope.Name
 }
 
-// page renders the first limit applications that match, or all with no limit, and counts those after them.
+// page renders the first limit applications that match, or all with no limit, and counts the releases
+// after them, which is the estimate that the API allows.
 // One that cannot be rendered fails the list: left out, it would pass for deleted.
 func (s *Store) page(ctx context.Context, records []*mirror.Record, p storage.SelectionPredicate, limit int) (page []*rendering, rest int, err error) {
-	for _, record := range records {
+	for i, record := range records {
 		if !s.owns(record) {
 			continue
 		}
 		if limit > 0 && len(page) == limit {
-			rest++
-			continue
+			return page, len(records) - i, nil
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, 0, unavailable(err)
@@ -101,7 +101,7 @@ func (s *Store) page(ctx context.Context, records []*mirror.Record, p storage.Se
 			page = append(page, r)
 		}
 	}
-	return page, rest, nil
+	return page, 0, nil
 }
 
 // deliver hands a page to the request's splicer if it has one, and otherwise decodes it into the list.

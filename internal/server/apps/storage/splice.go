@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// compressAbove is the size from which the host, too, compresses an answer.
+	// compressAbove is the size from which kube-apiserver, too, compresses an answer.
 	compressAbove = 128 << 10
 	chunkSize     = 64 << 10
 )

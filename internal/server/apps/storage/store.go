@@ -56,7 +56,7 @@ func (s *Store) scope(key string) mirror.Scope {
 	return s.Backend.scope(namespace, name)
 }
 
-// Get reads from the host, unless the client allows any age.
+// Get reads from kube-apiserver, unless the client allows any age.
 func (s *Store) Get(ctx context.Context, key string, opts storage.GetOptions, out runtime.Object) error {
 	if _, err := s.Versioner().ParseResourceVersion(opts.ResourceVersion); err != nil {
 		return err

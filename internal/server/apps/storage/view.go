@@ -133,7 +133,7 @@ func (v *view) render(record *mirror.Record) (*rendering, error) {
 	if err := r.encode(app.Object); err != nil {
 		return nil, err
 	}
-	record.Keep(v.version, r)
+	record.Keep(v.version, r, len(r.json))
 	return r, nil
 }
 

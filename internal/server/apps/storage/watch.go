@@ -2,7 +2,7 @@ package storage
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,20 +15,24 @@ import (
 )
 
 const (
-	// Bookmarks come as from the host: once a minute, and shortly before the watch times out.
+	// Bookmarks come as from kube-apiserver: once a minute, and shortly before the watch times out.
 	bookmarkInterval, lastBookmark = time.Minute, 2 * time.Second
 	// vanishWait is how long an event that changes nothing is held, for the deletion that should follow it.
 	vanishWait = 2 * time.Second
+	// A watch ends when its client has taken no event for stallLimit, and until then holds only readAhead of them.
+	stallLimit, readAhead = time.Minute, 2
 )
 
-// Watch streams from the mirror. It adds no watch on the host.
+var errStalled = errors.New("the client does not read")
+
+// Watch streams from the mirror. It adds no watch on kube-apiserver.
 func (s *Store) Watch(ctx context.Context, key string, opts storage.ListOptions) (watch.Interface, error) {
 	from, err := s.Versioner().ParseResourceVersion(opts.ResourceVersion)
 	if err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(ctx)
-	w := &watcher{store: s, opts: opts, results: make(chan watch.Event, 16), stop: stop, position: from}
+	w := &watcher{store: s, opts: opts, results: make(chan watch.Event, readAhead), stop: stop, position: from}
 	go func() {
 		defer close(w.results)
 		defer stop()
@@ -64,17 +68,22 @@ func (w *watcher) run(ctx context.Context, scope mirror.Scope) error {
 		}
 		w.position = start.Revision
 	}
-	events, err := w.store.mirror.Subscribe(scope, w.position)
+	events, err := w.store.mirror.Subscribe(ctx, scope, w.position)
 	if err != nil {
-		return err
+		return readError(err)
 	}
 	defer events.Close()
 	if initial {
-		if err := w.sendInitial(ctx, start.Records); err != nil {
-			return err
-		}
+		err = w.sendInitial(ctx, start.Records)
 	}
-	return w.stream(ctx, events)
+	if err == nil {
+		err = w.stream(ctx, events)
+	}
+	if errors.Is(err, errStalled) {
+		events.CutOff()
+		return nil
+	}
+	return err
 }
 
 func (w *watcher) sendInitial(ctx context.Context, records []*mirror.Record) error {
@@ -102,19 +111,9 @@ func (w *watcher) stream(ctx context.Context, events *mirror.Subscription) error
 		case <-ctx.Done():
 			return nil
 		}
-		batch, open := events.Take()
-		for ; len(batch) > 0; batch = batch[1:] {
-			var vanishes bool
-			if batch, vanishes = awaitVanishing(ctx, batch, events); vanishes {
-				continue
-			}
-			if err := w.sendChange(ctx, batch[0]); err != nil {
-				return err
-			}
-			w.position = batch[0].Revision
-		}
-		if !open {
-			return nil // the client resumes from its last event, and learns then if that is too old
+		// When the subscription ends, the client resumes from its last event, and learns then if that is too old.
+		if open, err := w.sendQueued(ctx, events); err != nil || !open {
+			return err
 		}
 		if reached > 0 {
 			w.position = max(w.position, reached)
@@ -125,29 +124,40 @@ func (w *watcher) stream(ctx context.Context, events *mirror.Subscription) error
 	}
 }
 
-// awaitVanishing reports whether the first event is one that a CRD would not send, and that the
-// object's deletion follows. Removing the last finalizer takes two writes here. If the second does not
-// come the event is sent after all, so that no informer keeps a stale resourceVersion.
-func awaitVanishing(ctx context.Context, batch []*mirror.Event, events *mirror.Subscription) ([]*mirror.Event, bool) {
-	first := batch[0]
-	if first.Before == nil || first.After == nil || !release.AboutToVanish(first.Before.Release, first.After.Release) {
-		return batch, false
-	}
-	timeout := time.After(vanishWait)
+// sendQueued sends events until none is left, and reports whether more may come.
+func (w *watcher) sendQueued(ctx context.Context, events *mirror.Subscription) (open bool, err error) {
 	for {
-		if i := slices.IndexFunc(batch[1:], func(e *mirror.Event) bool { return e.Subject().Key == first.After.Key }); i >= 0 {
-			return batch, batch[1+i].After == nil
+		e, open := events.Next()
+		if e == nil {
+			return open, nil
+		}
+		if vanishes(ctx, e, events) {
+			continue
+		}
+		if err := w.sendChange(ctx, e); err != nil {
+			return false, err
+		}
+		w.position = e.Revision
+	}
+}
+
+// vanishes reports whether an event is one that a CRD would not send, and that the object's deletion
+// follows. Removing the last finalizer takes two writes here. If the second does not come the event is
+// sent after all, so that no informer keeps a stale resourceVersion.
+func vanishes(ctx context.Context, e *mirror.Event, events *mirror.Subscription) bool {
+	if e.Before == nil || e.After == nil || !release.AboutToVanish(e.Before.Release, e.After.Release) {
+		return false
+	}
+	for timeout := time.After(vanishWait); ; {
+		if next, open := events.Peek(e.After.Key); next != nil || !open {
+			return next != nil && next.After == nil
 		}
 		select {
 		case <-events.Ready:
-			more, open := events.Take()
-			if batch = append(batch, more...); !open {
-				return batch, false
-			}
 		case <-timeout:
-			return batch, false
+			return false
 		case <-ctx.Done():
-			return batch, false
+			return false
 		}
 	}
 }
@@ -159,7 +169,7 @@ func (w *watcher) sendChange(ctx context.Context, e *mirror.Event) error {
 		return err
 	}
 	is, err := w.sees(e.After)
-	if err != nil || !was && !is {
+	if err != nil || (!was && !is) {
 		return err
 	}
 	kind, record := watch.Modified, e.After
@@ -210,6 +220,8 @@ func (w *watcher) send(ctx context.Context, event watch.Event) error {
 	select {
 	case w.results <- event:
 		return nil
+	case <-time.After(stallLimit):
+		return errStalled
 	case <-ctx.Done():
 		return ctx.Err()
 	}

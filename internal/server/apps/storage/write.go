@@ -123,10 +123,10 @@ func (b *Backend) raceOrRefusal(ctx context.Context, err error, record *mirror.R
 	if err == nil {
 		return nil
 	}
-	if apierrors.IsConflict(err) && !isDenial(err) || isAbsent(err, hr.Name) {
+	if (apierrors.IsConflict(err) && !isDenial(err)) || isAbsent(err, hr.Name) {
 		return errRace
 	}
-	// The host applies a patch before it compares resourceVersions, so a stale one can fail as invalid.
+	// kube-apiserver applies a patch before it compares resourceVersions, so a stale one can fail as invalid.
 	if apierrors.IsInvalid(err) {
 		if live, readErr := b.live(ctx, b.scope(hr.Namespace, record.ID.Name), ""); readErr == nil && (live == nil || live.Revision != record.Revision) {
 			return errRace
@@ -138,8 +138,8 @@ func (b *Backend) raceOrRefusal(ctx context.Context, err error, record *mirror.R
 // attempt calls try with an application's record, or nil if there is none, until it is not outrun. Try
 // returns the record that it wrote, or the one that it was given.
 //
-// The first try starts from the mirror, which saves a read. A write is then safe, because the host
-// checks the revision. Any other outcome stands only once the record is known to have been current.
+// The first try starts from the mirror, which saves a read. A write is then safe, because kube-apiserver
+// checks the revision. Before returning an error or a no-op, it checks that the mirror's record was current.
 func (b *Backend) attempt(ctx context.Context, scope mirror.Scope, try func(*mirror.Record) (*mirror.Record, error)) (*mirror.Record, error) {
 	record, current, queued := b.cached(scope), false, false
 	for contended := b.writers.Contended(scope); ; {
@@ -163,7 +163,7 @@ func (b *Backend) attempt(ctx context.Context, scope mirror.Scope, try func(*mir
 		switch {
 		case errors.Is(err, errRace):
 			record, contended = nil, true
-		case current || err == nil && result != record || mayHaveWritten(err):
+		case current || (err == nil && result != record) || mayHaveWritten(err):
 			return result, err
 		default:
 			live, readErr := b.live(ctx, scope, "")
@@ -178,7 +178,7 @@ func (b *Backend) attempt(ctx context.Context, scope mirror.Scope, try func(*mir
 	}
 }
 
-// mayHaveWritten reports whether the host failed in a way that leaves the outcome open. Trying again
+// mayHaveWritten reports whether kube-apiserver failed in a way that leaves the outcome open. Trying again
 // could then apply a patch twice.
 func mayHaveWritten(err error) bool {
 	return apierrors.IsServiceUnavailable(err) || apierrors.IsTimeout(err)
