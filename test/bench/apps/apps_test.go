@@ -31,14 +31,15 @@ const (
 	asTable             = "application/json;as=Table;g=meta.k8s.io;v=v1"
 )
 
-var env *testenv.Env
-
-func TestMain(m *testing.M) {
-	os.Exit(testenv.Main(m, &env, testenv.Options{
+var (
+	env     *testenv.Env
+	options = testenv.Options{
 		Without: []string{"flux", "console", "kwok", "kube-scheduler", "victoria-metrics"},
 		Args:    map[string][]string{"server": {"--profiling"}},
-	}))
-}
+	}
+)
+
+func TestMain(m *testing.M) { os.Exit(testenv.Main(m, &env, options)) }
 
 const specSchema = `
 type: object
@@ -235,6 +236,10 @@ func (m *measurer) reads(b *testing.B, size int) {
 	}
 	consistent("", busy)
 	consistent("-idle", nil)
+	m.compare(b, "first-page", 60, busy, func(t target, _ int) error {
+		_, err := t.do(http.MethodGet, t.url(-1, "?limit=10"), "", asJSON)
+		return err
+	})
 	m.compare(b, "get", 1000, nil, func(t target, i int) error {
 		_, err := t.do(http.MethodGet, t.url(i%namespaces, fmt.Sprint("/s", i%size)), "", asJSON)
 		return err
