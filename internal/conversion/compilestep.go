@@ -7,10 +7,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // resolve returns a path and its shape in a version, or reports why it has none.
-func (b *compiler) resolve(text, version string, path *field.Path) (fieldPath, *shape) {
+func (b *compiler) resolve(text, version string, path *field.Path) (values.Path, *shape) {
 	parsed, err := parsePath(text)
 	if err != nil {
 		b.invalid(path, text, "%v", err)
@@ -41,7 +42,7 @@ func (b *compiler) addMove(s *step, m chandlerv1.FieldMove, path *field.Path) {
 	}
 }
 
-func (s *step) addMove(from, to fieldPath) {
+func (s *step) addMove(from, to values.Path) {
 	m := &move{from: from, to: to, inner: s.sources.add(from)}
 	m.inner.move, s.targets.add(to).move = m, m
 	s.sources.add(from[:1]).stays = true
@@ -75,14 +76,14 @@ func (b *compiler) addAssignment(s *step, target, source string, path *field.Pat
 		return
 	}
 	for _, m := range s.moves {
-		if m.to.within(to) {
-			b.invalid(path, target, "would overwrite %s, which a move writes", m.to)
+		if m.to.Within(to) {
+			b.invalid(path, target, "would overwrite %s, which a move writes", dotted(m.to))
 			return
 		}
 	}
 	for _, other := range s.sets {
-		if to.within(other.path) || other.path.within(to) {
-			b.invalid(path, target, "overlaps %s, which is set too", other.path)
+		if to.Within(other.path) || other.path.Within(to) {
+			b.invalid(path, target, "overlaps %s, which is set too", dotted(other.path))
 			return
 		}
 	}

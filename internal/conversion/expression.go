@@ -12,6 +12,8 @@ import (
 	"github.com/google/cel-go/common/types"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/library"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // Limits on one expression. Costs are in CEL's units, of which a million take about a tenth of a second.
@@ -30,7 +32,7 @@ type expression struct {
 	source  string
 	program cel.Program
 	// inputs are the fields of self that it reads.
-	inputs []fieldPath
+	inputs []values.Path
 	// selected are the names of all fields that it asks for, those of list items included.
 	selected []string
 }
@@ -68,7 +70,7 @@ func compileExpression(env *cel.Env, provider *typeProvider, source string, want
 func (e *expression) findInputs(node ast.NavigableExpr) {
 	if path, ok := pathFromSelf(node); ok {
 		e.selected = append(e.selected, path...)
-		if !slices.ContainsFunc(e.inputs, func(known fieldPath) bool { return slices.Equal(known, path) }) {
+		if !slices.ContainsFunc(e.inputs, func(known values.Path) bool { return slices.Equal(known, path) }) {
 			e.inputs = append(e.inputs, path)
 		}
 		return
@@ -82,7 +84,7 @@ func (e *expression) findInputs(node ast.NavigableExpr) {
 }
 
 // pathFromSelf returns the field that node names, if it is self followed by selections only.
-func pathFromSelf(node ast.Expr) (fieldPath, bool) {
+func pathFromSelf(node ast.Expr) (values.Path, bool) {
 	if node.Kind() == ast.IdentKind {
 		return nil, node.AsIdent() == "self"
 	}
@@ -133,11 +135,11 @@ func (e *expression) eval(self *activation) (slot, error) {
 
 // read returns the expression's inputs in doc.
 func (e *expression) read(doc map[string]any) []slot {
-	values := make([]slot, len(e.inputs), len(e.inputs)+1)
+	read := make([]slot, len(e.inputs), len(e.inputs)+1)
 	for i, path := range e.inputs {
-		values[i] = filled(doc).at(path)
+		read[i] = filled(doc).at(path)
 	}
-	return values
+	return read
 }
 
 // fingerprint digests the expression together with its inputs in doc.

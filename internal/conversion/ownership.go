@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // ConvertOwned returns the fields of version to that stand for the owned fields of version from: a moved field
@@ -23,7 +25,7 @@ func (c *Converter) ConvertOwned(owned *fieldpath.Set, from, to string) *fieldpa
 }
 
 func (s *step) convertPath(path fieldpath.Path) []fieldpath.Path {
-	var names fieldPath
+	var names values.Path
 	for _, element := range path {
 		if element.FieldName == nil {
 			break
@@ -32,20 +34,20 @@ func (s *step) convertPath(path fieldpath.Path) []fieldpath.Path {
 	}
 	var out []fieldpath.Path
 	if m := s.sources.deepestMove(names); m != nil {
-		out = append(out, slices.Concat(m.to.managed(), path[len(m.from):]))
+		out = append(out, slices.Concat(managed(m.to), path[len(m.from):]))
 	} else if s.targets.deepestMove(names) == nil {
 		out = append(out, path.Copy())
 	}
 	for _, a := range s.sets {
-		if slices.ContainsFunc(a.inputs, names.within) {
-			out = append(out, a.path.managed())
+		if slices.ContainsFunc(a.inputs, names.Within) {
+			out = append(out, managed(a.path))
 		}
 	}
 	return out
 }
 
 // deepestMove returns the move that takes the field at path along, if any does.
-func (t *pathTree) deepestMove(path fieldPath) *move {
+func (t *pathTree) deepestMove(path values.Path) *move {
 	var found *move
 	for _, name := range path {
 		if t = t.child(name); t != nil && t.move != nil {
@@ -55,7 +57,7 @@ func (t *pathTree) deepestMove(path fieldPath) *move {
 	return found
 }
 
-func (p fieldPath) managed() fieldpath.Path {
+func managed(p values.Path) fieldpath.Path {
 	out := make(fieldpath.Path, len(p))
 	for i, name := range p {
 		out[i].FieldName = &name

@@ -7,21 +7,16 @@ import (
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
-// fieldPath leads from an object's root to a field, through objects only.
-type fieldPath []string
-
-func (p fieldPath) String() string { return strings.Join(p, ".") }
-
-// within reports whether p is ancestor or lies below it.
-func (p fieldPath) within(ancestor fieldPath) bool {
-	return len(p) >= len(ancestor) && slices.Equal(p[:len(ancestor)], ancestor)
-}
+// dotted spells a path as rules do: with no escapes, even for the dots in the key of a label.
+func dotted(path values.Path) string { return strings.Join(path, ".") }
 
 // parsePath reads a dotted path to a field that rules may write. The key of a label or annotation may hold dots.
-func parsePath(text string) (fieldPath, error) {
-	path := fieldPath(strings.Split(text, "."))
+func parsePath(text string) (values.Path, error) {
+	path := values.Path(strings.Split(text, "."))
 	switch {
 	case slices.Contains(path, "") || !utf8.ValidString(text):
 		return nil, errors.New("must be field names joined by dots, such as spec.size")
@@ -34,14 +29,14 @@ func parsePath(text string) (fieldPath, error) {
 	case len(path) < 3 || path[1] != "labels" && path[1] != "annotations":
 		return nil, errors.New("in metadata, only a label or an annotation can be changed")
 	}
-	key := path[2:].String()
+	key := dotted(path[2:])
 	if problems := validation.IsQualifiedName(key); len(problems) > 0 {
 		return nil, errors.New("not a valid key: " + problems[0])
 	}
 	if key == KeptAnnotation {
 		return nil, errors.New("is reserved for what conversion keeps aside")
 	}
-	return fieldPath{path[0], path[1], key}, nil
+	return values.Path{path[0], path[1], key}, nil
 }
 
 // pathTree indexes the moves and assignments of a step by path. A nil tree is empty.
@@ -61,7 +56,7 @@ func (t *pathTree) child(name string) *pathTree {
 }
 
 // add returns the node at path, which it makes if need be.
-func (t *pathTree) add(path fieldPath) *pathTree {
+func (t *pathTree) add(path values.Path) *pathTree {
 	for _, name := range path {
 		if t.children[name] == nil {
 			if t.children == nil {

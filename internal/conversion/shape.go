@@ -5,6 +5,8 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 type kind string
@@ -113,7 +115,7 @@ func (s *shape) item() *shape {
 	return s.elem
 }
 
-func (s *shape) at(path fieldPath) *shape {
+func (s *shape) at(path values.Path) *shape {
 	for _, name := range path {
 		s = s.field(name)
 	}

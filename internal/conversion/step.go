@@ -3,6 +3,8 @@ package conversion
 import (
 	"fmt"
 	"slices"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // step is one direction of a rule.
@@ -26,14 +28,14 @@ type check struct {
 }
 
 type move struct {
-	from, to fieldPath
+	from, to values.Path
 	// inner holds the moves of fields below from.
 	inner *pathTree
 }
 
 type assignment struct {
 	*expression
-	path fieldPath
+	path values.Path
 }
 
 // failure is a check that is false, or an expression that gave no usable value.
@@ -91,7 +93,7 @@ func (s *step) run(doc map[string]any) (map[string]any, []failure) {
 	}
 	for _, a := range s.sets {
 		if err := a.assign(self, out, s.target.at(a.path)); err != nil {
-			failures = append(failures, failure{a.expression, fmt.Errorf("setting %s: %w", a.path, err)})
+			failures = append(failures, failure{a.expression, fmt.Errorf("setting %s: %w", dotted(a.path), err)})
 		}
 	}
 	return out, failures

@@ -8,6 +8,8 @@ import (
 	"math"
 	"reflect"
 	"slices"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // slot is a place in a document, which may be empty. Null is a value.
@@ -29,7 +31,7 @@ func (s slot) field(name string) slot {
 	return slot{value, ok}
 }
 
-func (s slot) at(path fieldPath) slot {
+func (s slot) at(path values.Path) slot {
 	for _, name := range path {
 		s = s.field(name)
 	}
@@ -46,7 +48,7 @@ func (s slot) store(m map[string]any, name string) {
 }
 
 // storeAt writes the slot to a path in doc, making the objects above a value.
-func (s slot) storeAt(doc map[string]any, path fieldPath) {
+func (s slot) storeAt(doc map[string]any, path values.Path) {
 	for _, name := range path[:len(path)-1] {
 		child, ok := doc[name].(map[string]any)
 		if !ok {

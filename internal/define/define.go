@@ -17,6 +17,7 @@ import (
 	"github.com/chandler-io/chandler/internal/define/render"
 	"github.com/chandler-io/chandler/internal/define/schema"
 	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // Options are the flags of "chandler define".
@@ -72,7 +73,7 @@ func Chart(ctx context.Context, opts Options, out, report io.Writer) error {
 func (o Options) offer(ctx context.Context) (offer schema.Options, err error) {
 	offer.All = o.All
 	for _, text := range o.Expose {
-		path, err := schema.ParsePath(strings.TrimSpace(text))
+		path, err := values.ParsePath(strings.TrimSpace(text))
 		if err != nil {
 			return offer, fmt.Errorf("--expose: %w", err)
 		}

@@ -25,7 +25,7 @@ import (
 
 type files = map[string]string
 
-const values = "# How many copies run\nreplicas: 1\nimage: &image\n  # Which build\n  tag: v1\nsidecar: *image\n"
+const valuesFile = "# How many copies run\nreplicas: 1\nimage: &image\n  # Which build\n  tag: v1\nsidecar: *image\n"
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -38,7 +38,7 @@ func must(t *testing.T, err error) {
 func folder(t *testing.T, changed files) Options {
 	t.Helper()
 	dir := t.TempDir()
-	all := files{"Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.2.3\n", "values.yaml": values}
+	all := files{"Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.2.3\n", "values.yaml": valuesFile}
 	maps.Copy(all, changed)
 	for name, content := range all {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
@@ -79,7 +79,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			return strings.NewReplacer("# How", "---\n---\n# How", "image: &", "---\nimage: &").Replace(text)
 		},
 	} {
-		got := run(t, folder(t, files{"values.yaml": save(values), "values.schema.json": save(schema)}))
+		got := run(t, folder(t, files{"values.yaml": save(valuesFile), "values.schema.json": save(schema)}))
 		if diff := cmp.Diff(want.text, got.text); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}

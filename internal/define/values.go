@@ -11,6 +11,7 @@ import (
 	"github.com/chandler-io/chandler/internal/define/load"
 	"github.com/chandler-io/chandler/internal/define/schema"
 	"github.com/chandler-io/chandler/internal/kube/manifest"
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // describeValues gathers what a chart and its subcharts say about their values.
@@ -72,14 +73,14 @@ func rawFile(chart *helmchart.Chart, name string) []byte {
 var valueUse = regexp.MustCompile(`\.Values(?:((?:\)*\.\w+)+)|\s+"([^"\s]+)")`)
 
 // reads lists the values that a chart's templates mention. Charts also pass other files through tpl.
-func reads(chart *helmchart.Chart) []schema.Path {
-	var paths []schema.Path
+func reads(chart *helmchart.Chart) []values.Path {
+	var paths []values.Path
 	for _, file := range chart.Raw {
 		if strings.HasPrefix(file.Name, "charts/") || strings.HasPrefix(file.Name, "values.") || strings.HasSuffix(file.Name, ".md") {
 			continue
 		}
 		for _, match := range valueUse.FindAllSubmatch(file.Data, -1) {
-			path := schema.Path{string(match[2])}
+			path := values.Path{string(match[2])}
 			if len(match[1]) > 0 {
 				path = strings.Split(strings.ReplaceAll(string(match[1]), ")", ""), ".")[1:]
 			}
@@ -92,16 +93,16 @@ func reads(chart *helmchart.Chart) []schema.Path {
 }
 
 // switches lists the values that turn a chart's subcharts on and off.
-func switches(chart *helmchart.Chart) []schema.Path {
-	var paths []schema.Path
+func switches(chart *helmchart.Chart) []values.Path {
+	var paths []values.Path
 	for _, dependency := range chart.Metadata.Dependencies {
 		for condition := range strings.SplitSeq(dependency.Condition, ",") {
-			if path, err := schema.ParsePath(strings.TrimSpace(condition)); err == nil {
+			if path, err := values.ParsePath(strings.TrimSpace(condition)); err == nil {
 				paths = append(paths, path)
 			}
 		}
 		for _, tag := range dependency.Tags {
-			paths = append(paths, schema.Path{"tags", tag})
+			paths = append(paths, values.Path{"tags", tag})
 		}
 	}
 	return paths

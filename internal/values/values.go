@@ -3,8 +3,6 @@ package values
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -13,9 +11,6 @@ import (
 
 // Tree is a JSON object. Its whole numbers are int64, so they stay exact.
 type Tree = map[string]any
-
-// Path leads from the root of a tree through nested objects.
-type Path []string
 
 // Parse decodes an object. Nil and null give a nil tree.
 func Parse(raw *apiextensionsv1.JSON) (Tree, error) {
@@ -34,21 +29,6 @@ func Encode(tree Tree) *apiextensionsv1.JSON {
 	}
 	raw, _ := json.Marshal(tree) // a tree holds only what JSON can
 	return &apiextensionsv1.JSON{Raw: raw}
-}
-
-// Leaves returns the path of everything in the tree but its non-empty objects, in order.
-func Leaves(tree Tree) []Path {
-	var paths []Path
-	for _, key := range slices.Sorted(maps.Keys(tree)) {
-		child, _ := tree[key].(Tree)
-		if len(child) == 0 {
-			paths = append(paths, Path{key})
-		}
-		for _, rest := range Leaves(child) {
-			paths = append(paths, append(Path{key}, rest...))
-		}
-	}
-	return paths
 }
 
 // Get returns the value at path, and whether there is one.

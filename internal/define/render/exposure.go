@@ -12,6 +12,7 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/define/schema"
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 func (p *Proposal) proposeExposure(observations []observation, fixed map[string]any) {
@@ -99,8 +100,8 @@ var (
 // platformSecrets returns the fixed values that tenants should not read.
 func platformSecrets(fixed map[string]any) []string {
 	var secrets []string
-	var collect func(at schema.Path, v any)
-	collect = func(at schema.Path, v any) {
+	var collect func(at values.Path, v any)
+	collect = func(at values.Path, v any) {
 		switch v := v.(type) {
 		case nil, bool:
 		case map[string]any:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chandler-io/chandler/internal/define/load"
 	"github.com/chandler-io/chandler/internal/define/schema"
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 const (
@@ -29,16 +30,16 @@ var (
 
 // findObjectValues finds the values that take whole objects, whatever they are called: it puts an object
 // in each likely one, and sees whether the chart would install it.
-func (t trial) findObjectValues(ctx context.Context) []schema.Path {
+func (t trial) findObjectValues(ctx context.Context) []values.Path {
 	probe := map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": probeName}}
 	text := "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: " + probeName + "\n"
 	forms := []any{[]any{probe}, []any{text}, text}
-	var found []schema.Path
+	var found []values.Path
 	candidates := objectCandidates(t.chart, nil)
 	for _, candidate := range candidates[:min(len(candidates), maxProbes)] {
 		installs := func(form any) bool {
-			values := loader.MergeMaps(t.values, candidate.Holding(form))
-			objects, _ := rendering{t.prefix + firstName, firstNamespace, values, true}.render(ctx, t.chart)
+			probed := loader.MergeMaps(t.values, candidate.Holding(form))
+			objects, _ := rendering{t.prefix + firstName, firstNamespace, probed, true}.render(ctx, t.chart)
 			return slices.ContainsFunc(objects, func(o object) bool { return o.GetName() == probeName })
 		}
 		if slices.ContainsFunc(forms, installs) {
@@ -50,9 +51,9 @@ func (t trial) findObjectValues(ctx context.Context) []schema.Path {
 
 // objectCandidates lists the values that a template may print as documents: those of a document loop, and
 // those of a short template that names no kind.
-func objectCandidates(chart *helmchart.Chart, at schema.Path) []schema.Path {
+func objectCandidates(chart *helmchart.Chart, at values.Path) []values.Path {
 	const shortTemplate = 400
-	var candidates []schema.Path
+	var candidates []values.Path
 	for _, file := range chart.Templates {
 		if name := path.Base(file.Name); strings.HasPrefix(name, "_") || name == "NOTES.txt" {
 			continue

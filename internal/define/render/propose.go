@@ -10,6 +10,7 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/define/schema"
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // Proposal is what rendering a chart suggests for its definition.
@@ -17,7 +18,7 @@ type Proposal struct {
 	Workloads                    []cozyv1.WorkloadTemplate
 	Secrets, Services, Ingresses cozyv1.Exposure
 	// ObjectValues are the values that were seen to install whatever object they are given.
-	ObjectValues []schema.Path
+	ObjectValues []values.Path
 	Notes        []schema.Note
 }
 

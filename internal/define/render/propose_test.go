@@ -14,7 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/define/schema"
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // fullname is the naming rule of "helm create".
@@ -198,7 +198,7 @@ func TestObjectValuesAreFoundByTrial(t *testing.T) {
 		"{{ range .Values.texts }}\n---\n{{ tpl . $ }}\n{{ end }}",
 		"{{ range .Values.names }}\n---\n{{ if . }}\n"+manifest("v1", "ConfigMap", "x", "")+"{{ end }}{{ end }}",
 	)
-	want := []schema.Path{{"more", "things"}, {"texts"}}
+	want := []values.Path{{"more", "things"}, {"texts"}}
 	if diff := cmp.Diff(want, propose(t, chart, "store-", nil).ObjectValues); diff != "" {
 		t.Error(diff)
 	}

@@ -11,7 +11,7 @@ import (
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
-	"github.com/chandler-io/chandler/internal/define/schema"
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // Made-up names, unlike anything in a chart, so that they can be found again in what it renders.
@@ -131,7 +131,7 @@ var optionalAccess = regexp.MustCompile(`(?i)(^|\.)(auth|authentication|ingress)
 // observeOptional renders the chart with those switches on, as a tenant might set them.
 func (t trial) observeOptional(ctx context.Context) []observation {
 	switches := map[string]any{}
-	schema.Leaves(t.chart.Values, func(path schema.Path, v any) {
+	values.Walk(t.chart.Values, func(path values.Path, v any) {
 		if v == false && optionalAccess.MatchString(path.String()) {
 			switches = loader.MergeMaps(switches, path.Holding(true))
 		}

@@ -12,6 +12,8 @@ import (
 	"fmt"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // Chart holds the parts of a Helm chart that describe its values.
@@ -24,9 +26,9 @@ type Chart struct {
 	// Schema is the content of values.schema.json, if there is one.
 	Schema []byte
 	// Reads are the values that the chart's templates mention.
-	Reads []Path
+	Reads []values.Path
 	// Switches are the values that turn subcharts on and off.
-	Switches  []Path
+	Switches  []values.Path
 	Subcharts []Chart
 	// Absent marks a subchart that its parent names but does not contain.
 	Absent bool
@@ -38,11 +40,11 @@ type Options struct {
 	// All offers everything that Helm would take.
 	All bool
 	// Expose offers these paths and nothing else.
-	Expose []Path
+	Expose []values.Path
 	// Fixed are the values that the platform sets. They are not offered.
 	Fixed map[string]any
 	// ObjectValues are values known to hold whole objects, beyond those whose names give them away.
-	ObjectValues []Path
+	ObjectValues []values.Path
 	// Fetch reads the target of a remote $ref. When it is nil, such a value is left open.
 	Fetch func(url string) ([]byte, error)
 	// MaxSize limits the schema's JSON text, measured as a quoted JSON string. Zero means no limit.
@@ -83,6 +85,6 @@ type builder struct {
 	budget int
 }
 
-func (b *builder) note(level Level, at Path, format string, args ...any) {
+func (b *builder) note(level Level, at values.Path, format string, args ...any) {
 	b.notes = append(b.notes, Note{Level: level, Subject: at.String(), Text: fmt.Sprintf(format, args...)})
 }

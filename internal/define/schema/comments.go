@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 var (
@@ -21,7 +23,7 @@ var (
 )
 
 // collectComments adds the descriptions in the values.yaml of a chart and of its subcharts, by path.
-func collectComments(chart Chart, at Path, into map[string]string) {
+func collectComments(chart Chart, at values.Path, into map[string]string) {
 	for _, sub := range chart.Subcharts {
 		collectComments(sub, at.Child(sub.Name), into)
 	}
@@ -30,7 +32,7 @@ func collectComments(chart Chart, at Path, into map[string]string) {
 
 // readComments finds each key with the YAML parser, but its comment in the text: the parser also hands a
 // key the commented-out example of the key before it.
-func readComments(text []byte, at Path) map[string]string {
+func readComments(text []byte, at values.Path) map[string]string {
 	r := commentReader{lines: strings.Split(string(text), "\n"), found: map[string]string{}}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var doc yaml.Node
@@ -52,7 +54,7 @@ type commentReader struct {
 	found map[string]string
 }
 
-func (r commentReader) walk(node *yaml.Node, at Path) {
+func (r commentReader) walk(node *yaml.Node, at values.Path) {
 	if node.Kind != yaml.MappingNode || node.Style == yaml.FlowStyle || len(at) >= maxValuesDepth {
 		return
 	}

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // declare returns the shape that the schemas of a chart and its subcharts give to its values.
-func (b *builder) declare(chart Chart, at Path) (*shape, error) {
+func (b *builder) declare(chart Chart, at values.Path) (*shape, error) {
 	if len(at) >= maxValuesDepth {
 		return nil, fmt.Errorf("subcharts nest deeper than the limit of %d levels", maxValuesDepth)
 	}
@@ -33,7 +35,7 @@ func (b *builder) declare(chart Chart, at Path) (*shape, error) {
 	return root, nil
 }
 
-func (b *builder) declareOwn(chart Chart, at Path) (*shape, error) {
+func (b *builder) declareOwn(chart Chart, at values.Path) (*shape, error) {
 	if len(bytes.TrimSpace(chart.Schema)) == 0 {
 		return anything(), nil
 	}
@@ -92,7 +94,7 @@ func addMentions(s *shape, chart Chart, top bool) {
 		mentions = append(mentions, read[:1])
 	}
 	if top && len(chart.Subcharts) > 0 {
-		mentions = append(mentions, Path{"global"})
+		mentions = append(mentions, values.Path{"global"})
 	}
 	for _, path := range mentions {
 		s.mention(path)
@@ -102,7 +104,7 @@ func addMentions(s *shape, chart Chart, top bool) {
 	}
 }
 
-func (s *shape) mention(path Path) {
+func (s *shape) mention(path values.Path) {
 	if len(path) > 0 && s.types.has(tObject) && (s.fields[path[0]] != nil || s.rest == nil) {
 		s.field(path[0]).mention(path[1:])
 	}

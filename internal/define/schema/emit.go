@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 type props = apiextensionsv1.JSONSchemaProps
@@ -155,7 +157,7 @@ func (e *emitter) emitObject(out *props, s *shape, at place) {
 		out.Properties = make(map[string]props, len(s.fields))
 	}
 	for _, key := range sortedKeys(s.fields) {
-		below := at.key(Path{key}.String())
+		below := at.key(values.Path{key}.String())
 		below.required = slices.Contains(s.required, key)
 		out.Properties[key] = e.emit(s.fields[key], below)
 	}

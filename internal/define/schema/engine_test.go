@@ -18,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // engine treats a spec as the API server does, with the API server's own code.
@@ -98,11 +100,11 @@ func chartOf(t testing.TB, values, schema string) Chart {
 	return chart
 }
 
-func paths(t testing.TB, texts ...string) []Path {
+func paths(t testing.TB, texts ...string) []values.Path {
 	t.Helper()
-	var parsed []Path
+	var parsed []values.Path
 	for _, text := range texts {
-		path, err := ParsePath(text)
+		path, err := values.ParsePath(text)
 		must(t, err)
 		parsed = append(parsed, path)
 	}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // FuzzBuild checks that any chart gives an error or a schema that Kubernetes takes, and that under All the
@@ -16,13 +18,13 @@ func FuzzBuild(f *testing.F) {
 		chart := generator{rand.New(rand.NewPCG(seed, 2))}.chart()
 		f.Add(compact(chart.Values), string(chart.Schema), "a.b")
 	}
-	f.Fuzz(func(t *testing.T, values, schema, exposed string) {
-		chart := Chart{Name: "app", ValuesText: []byte(values), Schema: []byte(schema)}
-		if yaml.Unmarshal([]byte(values), &chart.Values) != nil {
+	f.Fuzz(func(t *testing.T, defaults, schema, exposed string) {
+		chart := Chart{Name: "app", ValuesText: []byte(defaults), Schema: []byte(schema)}
+		if yaml.Unmarshal([]byte(defaults), &chart.Values) != nil {
 			chart.Values = nil
 		}
-		path, _ := ParsePath(exposed)
-		for _, opts := range []Options{{All: true}, {MaxSize: 600}, {Expose: []Path{path}}, {Fixed: chart.Values}} {
+		path, _ := values.ParsePath(exposed)
+		for _, opts := range []Options{{All: true}, {MaxSize: 600}, {Expose: []values.Path{path}}, {Fixed: chart.Values}} {
 			result, err := Build(chart, opts)
 			if err != nil {
 				continue

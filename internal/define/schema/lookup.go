@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // maxSuggestions is how many keys an error offers in place of an unknown one.
@@ -13,7 +15,7 @@ const maxSuggestions = 12
 // errUnlisted marks a path that Helm would take, but that nothing in the chart seems to use.
 var errUnlisted = errors.New("the chart has no such value")
 
-func (b *builder) checkExposed(root *shape, chart Chart, path Path) error {
+func (b *builder) checkExposed(root *shape, chart Chart, path values.Path) error {
 	switch {
 	case len(path) == 0 || len(path) > maxValuesDepth:
 		return fmt.Errorf("a path has 1 to %d keys", maxValuesDepth)
@@ -21,7 +23,7 @@ func (b *builder) checkExposed(root *shape, chart Chart, path Path) error {
 		return errors.New("top-level keys that start with _ belong to the platform")
 	}
 	var err error
-	Leaves(b.opts.Fixed, func(fixed Path, _ any) {
+	values.Walk(b.opts.Fixed, func(fixed values.Path, _ any) {
 		if path.Within(fixed) {
 			err = fmt.Errorf("%s is fixed", fixed)
 		}
@@ -32,7 +34,7 @@ func (b *builder) checkExposed(root *shape, chart Chart, path Path) error {
 	return err
 }
 
-func (b *builder) checkFixed(root *shape, chart Chart, path Path, v any) error {
+func (b *builder) checkFixed(root *shape, chart Chart, path values.Path, v any) error {
 	s, err := lookup(root, chart, path)
 	switch {
 	case errors.Is(err, errUnlisted):
@@ -51,7 +53,7 @@ func (b *builder) checkFixed(root *shape, chart Chart, path Path, v any) error {
 }
 
 // lookup returns the shape at a path. It is nil where the chart takes anything.
-func lookup(s *shape, chart Chart, path Path) (*shape, error) {
+func lookup(s *shape, chart Chart, path values.Path) (*shape, error) {
 	for i, key := range path {
 		switch {
 		case s.fields[key] != nil:
@@ -76,19 +78,19 @@ func lookup(s *shape, chart Chart, path Path) (*shape, error) {
 }
 
 // reads reports whether the templates use path[:i+1], by name or by taking its parent whole.
-func (c Chart) reads(path Path, i int) bool {
+func (c Chart) reads(path values.Path, i int) bool {
 	for _, sub := range c.Subcharts {
 		if i > 0 && sub.Name == path[0] && sub.reads(path[1:], i-1) || path[0] == "global" && sub.reads(path, i) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(c.Reads, func(read Path) bool {
+	return slices.ContainsFunc(c.Reads, func(read values.Path) bool {
 		return read.Within(path[:i+1]) || slices.Equal(read, path[:i])
 	})
 }
 
 // suggest names the keys of s that begin most like path[i].
-func suggest(s *shape, path Path, i int) string {
+func suggest(s *shape, path values.Path, i int) string {
 	keys, wanted := sortedKeys(s.fields), strings.ToLower(path[i])
 	for n := len(wanted); n > 0; n-- {
 		alike := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !strings.HasPrefix(strings.ToLower(key), wanted[:n]) })

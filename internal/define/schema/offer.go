@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 var objectsKey = regexp.MustCompile(`(?i)^(extra|additional|raw)[-_]?(k8s|kube|kubernetes)?(objects?|deploy|manifests?|resources|templates|yamls?|list|specs)$`)
@@ -21,7 +23,7 @@ func (b *builder) offer(root *shape, chart Chart) error {
 			errs = append(errs, fmt.Errorf("cannot expose %s: %w", path, err))
 		}
 	}
-	Leaves(b.opts.Fixed, func(path Path, v any) {
+	values.Walk(b.opts.Fixed, func(path values.Path, v any) {
 		if err := b.checkFixed(root, chart, path, v); err != nil {
 			errs = append(errs, fmt.Errorf("cannot fix %s: %w", path, err))
 		}
@@ -32,16 +34,16 @@ func (b *builder) offer(root *shape, chart Chart) error {
 	if !b.opts.All && len(b.opts.Expose) == 0 {
 		b.closeChart(root, chart, nil)
 	}
-	Leaves(b.opts.Fixed, func(path Path, _ any) { root.supply(path) })
+	values.Walk(b.opts.Fixed, func(path values.Path, _ any) { root.supply(path) })
 	if len(b.opts.Expose) > 0 {
 		b.keepOnly(root, nil, b.opts.Expose)
 	}
-	Leaves(b.opts.Fixed, func(path Path, _ any) { root.remove(path) })
+	values.Walk(b.opts.Fixed, func(path values.Path, _ any) { root.remove(path) })
 	b.leaveOutObjects(root, nil)
 	for _, key := range sortedKeys(root.fields) {
 		if strings.HasPrefix(key, "_") {
-			root.remove(Path{key})
-			b.note(LeftOut, Path{key}, "top-level keys that start with _ belong to the platform")
+			root.remove(values.Path{key})
+			b.note(LeftOut, values.Path{key}, "top-level keys that start with _ belong to the platform")
 		}
 	}
 	return nil
@@ -49,7 +51,7 @@ func (b *builder) offer(root *shape, chart Chart) error {
 
 // closeChart refuses top-level keys that a chart is not known to have, which catches misspellings and
 // keeps out what is left out. A chart whose keys cannot be known stays open.
-func (b *builder) closeChart(s *shape, chart Chart, at Path) {
+func (b *builder) closeChart(s *shape, chart Chart, at values.Path) {
 	for _, sub := range chart.Subcharts {
 		b.closeChart(s.fields[sub.Name], sub, at.Child(sub.Name))
 		s.guard = true
@@ -67,8 +69,8 @@ func (b *builder) closeChart(s *shape, chart Chart, at Path) {
 }
 
 // keepOnly removes every field of s that neither is exposed nor leads to an exposed one.
-func (b *builder) keepOnly(s *shape, at Path, exposed []Path) {
-	below := map[string][]Path{}
+func (b *builder) keepOnly(s *shape, at values.Path, exposed []values.Path) {
+	below := map[string][]values.Path{}
 	for _, path := range exposed {
 		if len(path) == 0 {
 			return
@@ -90,7 +92,7 @@ func (b *builder) keepOnly(s *shape, at Path, exposed []Path) {
 }
 
 // supply records that the platform gives the value at path, so that tenants need not.
-func (s *shape) supply(path Path) {
+func (s *shape) supply(path values.Path) {
 	if len(path) == 0 {
 		return
 	}
@@ -101,7 +103,7 @@ func (s *shape) supply(path Path) {
 }
 
 // remove takes a field away, and with it each closed object that is left empty.
-func (s *shape) remove(path Path) {
+func (s *shape) remove(path values.Path) {
 	field := s.fields[path[0]]
 	if field == nil {
 		return
@@ -118,18 +120,18 @@ func (s *shape) remove(path Path) {
 
 // leaveOutObjects removes the values through which a tenant could install any object at all, unless
 // they were asked for.
-func (b *builder) leaveOutObjects(s *shape, at Path) {
+func (b *builder) leaveOutObjects(s *shape, at values.Path) {
 	for _, key := range sortedKeys(s.fields) {
 		field, path := s.fields[key], at.Child(key)
-		known := slices.ContainsFunc(b.opts.ObjectValues, func(p Path) bool { return slices.Equal(p, path) })
+		known := slices.ContainsFunc(b.opts.ObjectValues, func(p values.Path) bool { return slices.Equal(p, path) })
 		switch {
 		case !known && (!NamesObjects(key) || !field.types.has(tArray|tObject|tString)):
 			b.leaveOutObjects(field, path)
 			s.guard = s.guard || field.guard
-		case b.opts.All || slices.ContainsFunc(b.opts.Expose, func(p Path) bool { return p.Within(path) }):
+		case b.opts.All || slices.ContainsFunc(b.opts.Expose, func(p values.Path) bool { return p.Within(path) }):
 			b.note(Warning, path, "tenants can install objects of their own choosing through this value")
 		default:
-			s.remove(Path{key})
+			s.remove(values.Path{key})
 			if s.guard = true; !s.closed() {
 				s.refused = append(s.refused, key)
 			}

@@ -96,16 +96,3 @@ func TestExposeWhatOnlyTemplatesShow(t *testing.T) {
 	specCase{accept: []string{`{resources: {limits: {cpu: 2}}, image: {digest: x}}`}}.
 		check(t, chart, Options{Expose: paths(t, "resources.limits", "image.digest")})
 }
-
-func TestPathsRoundTrip(t *testing.T) {
-	for _, text := range []string{"a", "a.b", `a\.b.c`, `a\\.b`} {
-		if got := paths(t, text)[0].String(); got != text {
-			t.Errorf("%s comes back as %s", text, got)
-		}
-	}
-	for _, text := range []string{"", ".", "a.", ".a", "a..b"} {
-		if path, err := ParsePath(text); err == nil {
-			t.Errorf("%q is read as %q", text, path)
-		}
-	}
-}

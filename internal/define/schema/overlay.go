@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 // maxValuesDepth is how far down values.yaml is described. Deeper values are open.
@@ -18,7 +20,7 @@ type overlay struct {
 	comments map[string]string
 }
 
-func (o overlay) apply(s *shape, at Path, v any) {
+func (o overlay) apply(s *shape, at values.Path, v any) {
 	s.description = cmp.Or(s.description, o.comments[at.String()])
 	s.preset, s.hasPreset = v, true
 	object, isObject := v.(map[string]any)
@@ -36,7 +38,7 @@ func (o overlay) apply(s *shape, at Path, v any) {
 	}
 }
 
-func (o overlay) applyObject(s *shape, at Path, object map[string]any) {
+func (o overlay) applyObject(s *shape, at values.Path, object map[string]any) {
 	// A map of scalars stays a map: naming its default keys would cost the check on all others.
 	isMap := len(at) > 0 && len(s.fields) == 0 && s.rest != nil && !s.rest.types.has(tObject)
 	for _, v := range object {

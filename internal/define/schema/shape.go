@@ -205,3 +205,5 @@ func (s *shape) admitsObject(object map[string]any) bool {
 	}
 	return !slices.ContainsFunc(s.required, func(key string) bool { _, set := object[key]; return !set })
 }
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

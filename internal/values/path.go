@@ -1,4 +1,4 @@
-package schema
+package values
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Path is the sequence of keys that leads to a value.
+// Path leads from the root of a tree to a value, through objects only.
 type Path []string
 
 // ParsePath reads keys joined by dots. As in Helm's --set, a backslash escapes the next character.
@@ -50,25 +50,30 @@ func (p Path) Within(ancestor Path) bool {
 	return len(p) >= len(ancestor) && slices.Equal(p[:len(ancestor)], ancestor)
 }
 
-// Holding returns values that hold v at p, which must not be empty, and nothing else.
-func (p Path) Holding(v any) map[string]any {
+// Holding returns a tree that holds v at p, which must not be empty, and nothing else.
+func (p Path) Holding(v any) Tree {
 	if len(p) > 1 {
 		v = p[1:].Holding(v)
 	}
-	return map[string]any{p[0]: v}
+	return Tree{p[0]: v}
 }
 
-// Leaves calls visit, in order of path, for each value that is not a map with entries.
-func Leaves(values map[string]any, visit func(Path, any)) { leaves(nil, values, visit) }
+// Walk calls visit, in order of path, for everything in the tree but its non-empty objects.
+func Walk(tree Tree, visit func(Path, any)) { walk(nil, tree, visit) }
 
-func leaves(at Path, values map[string]any, visit func(Path, any)) {
-	for _, key := range sortedKeys(values) {
-		if inner, _ := values[key].(map[string]any); len(inner) > 0 {
-			leaves(at.Child(key), inner, visit)
+func walk(at Path, tree Tree, visit func(Path, any)) {
+	for _, key := range slices.Sorted(maps.Keys(tree)) {
+		if inner, _ := tree[key].(Tree); len(inner) > 0 {
+			walk(at.Child(key), inner, visit)
 		} else {
-			visit(at.Child(key), values[key])
+			visit(at.Child(key), tree[key])
 		}
 	}
 }
 
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+// Leaves returns the paths that Walk visits.
+func Leaves(tree Tree) []Path {
+	var paths []Path
+	Walk(tree, func(path Path, _ any) { paths = append(paths, path) })
+	return paths
+}
