@@ -33,10 +33,8 @@ func (s *step) convertPath(path fieldpath.Path) []fieldpath.Path {
 		names = append(names, *element.FieldName)
 	}
 	var out []fieldpath.Path
-	if m := s.sources.deepestMove(names); m != nil {
-		out = append(out, slices.Concat(managed(m.to), path[len(m.from):]))
-	} else if s.targets.deepestMove(names) == nil {
-		out = append(out, path.Copy())
+	if to, arrives := s.destination(names); arrives {
+		out = append(out, slices.Concat(managed(to), path[len(names):]))
 	}
 	for _, a := range s.sets {
 		if slices.ContainsFunc(a.inputs, names.Within) {
@@ -44,17 +42,6 @@ func (s *step) convertPath(path fieldpath.Path) []fieldpath.Path {
 		}
 	}
 	return out
-}
-
-// deepestMove returns the move that takes the field at path along, if any does.
-func (t *pathTree) deepestMove(path values.Path) *move {
-	var found *move
-	for _, name := range path {
-		if t = t.child(name); t != nil && t.move != nil {
-			found = t.move
-		}
-	}
-	return found
 }
 
 func managed(p values.Path) fieldpath.Path {

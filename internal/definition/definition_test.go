@@ -12,6 +12,7 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/kube/manifest"
+	"github.com/chandler-io/chandler/internal/values"
 )
 
 const base = `{"metadata": {"name": "cache"}, "spec": {
@@ -131,6 +132,36 @@ func TestFixedValueIsDefaultedInNoVersion(t *testing.T) {
 	}
 	if published, _ := json.Marshal(kind.CRD); strings.Contains(string(published), `"default"`) {
 		t.Errorf("a default is left: %s", published)
+	}
+}
+
+func TestFixedValueFollowsTheConverter(t *testing.T) {
+	const (
+		number = "{type: integer, default: 1}"
+		v1     = "{properties: {db: {type: object, properties: {size: " + number + ", port: " + number + "}}}}"
+		v2     = "{properties: {size: " + number + ", store: {type: object, properties: {size: " + number + ", port: " + number + "}}}}"
+		outer  = "{from: spec.db, to: spec.store}"
+		inner  = "{from: spec.db.size, to: spec.size}"
+	)
+	for _, moves := range []string{outer + ", " + inner, inner + ", " + outer} {
+		def := patched(t, versions(", schema: "+v1+"}, {name: v2, served: true, schema: "+v2))
+		def.Spec.Application.Conversion = patched(t, application("conversion: {rules: [{from: v1, to: v2, move: ["+moves+"]}]}")).Spec.Application.Conversion
+		def.Spec.Release.Values = values.Encode(values.Tree{"db": values.Tree{"size": 2}})
+		kind, errs := Compile(def, Platform{})
+		if len(errs) > 0 {
+			t.Fatal(errs)
+		}
+		converted, err := kind.Converter.Convert(values.Tree{"apiVersion": "g/v1", "spec": kind.Fixed}, "v2")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(values.Leaves(converted["spec"].(values.Tree)), kind.fixedPathsIn("v2")); diff != "" {
+			t.Errorf("%s (-converter +definition):\n%s", moves, diff)
+		}
+		spec := kind.Schemas["v2"].Properties["spec"]
+		if spec.Properties["size"].Default.Object != nil || spec.Properties["store"].Properties["size"].Default.Object == nil {
+			t.Errorf("%s: the wrong field lost its default", moves)
+		}
 	}
 }
 

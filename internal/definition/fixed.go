@@ -2,9 +2,9 @@ package definition
 
 import (
 	"slices"
-	"strings"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	"github.com/chandler-io/chandler/internal/conversion"
 	"github.com/chandler-io/chandler/internal/values"
 )
 
@@ -29,46 +29,48 @@ func releaseFixedPath(s *schema, path values.Path) {
 	}
 }
 
-// fixedPathsIn returns where the fixed values lie in a version, following the rules' moves.
-func (s *Settings) fixedPathsIn(version string) []values.Path {
-	known := map[string][]values.Path{s.StorageVersion: s.FixedPaths}
-	var rules []chandlerv1.ConversionRule
-	if conv := s.Definition.Spec.Application.Conversion; conv != nil {
-		rules = conv.Rules
+// fixedPathsIn returns where the fixed values lie in a version's spec, following the rules' moves.
+func (s *Settings) fixedPathsIn(version string) (inSpec []values.Path) {
+	if len(s.FixedPaths) == 0 {
+		return nil
 	}
+	paths, joined := s.fixedFields()[version]
+	if !joined {
+		return s.FixedPaths
+	}
+	for _, path := range paths {
+		if len(path) > 1 && path[0] == "spec" {
+			inSpec = append(inSpec, path[1:])
+		}
+	}
+	return inSpec
+}
+
+// fixedFields returns the paths of the fixed values from an object's root, for each version that rules join
+// to the storage version.
+func (s *Settings) fixedFields() map[string][]values.Path {
+	var stored []values.Path
+	for _, path := range s.FixedPaths {
+		stored = append(stored, values.Path{"spec"}.Child(path...))
+	}
+	known, rules := map[string][]values.Path{s.StorageVersion: stored}, s.rules()
 	for range rules { // each pass reaches at least one version further
 		for _, rule := range rules {
 			from, hasFrom := known[rule.From]
 			to, hasTo := known[rule.To]
 			if hasFrom && !hasTo {
-				known[rule.To] = moved(from, rule.Move, false)
+				known[rule.To] = conversion.Forward(rule, from)
 			} else if hasTo && !hasFrom {
-				known[rule.From] = moved(to, rule.Move, true)
+				known[rule.From] = conversion.Backward(rule, to)
 			}
 		}
 	}
-	if paths, ok := known[version]; ok {
-		return paths
-	}
-	return s.FixedPaths
+	return known
 }
 
-func moved(paths []values.Path, moves []chandlerv1.FieldMove, backward bool) (out []values.Path) {
-	for _, path := range paths {
-		whole := slices.Concat(values.Path{"spec"}, path)
-		for _, move := range moves {
-			from, to := strings.Split(move.From, "."), strings.Split(move.To, ".")
-			if backward {
-				from, to = to, from
-			}
-			if len(whole) >= len(from) && slices.Equal(whole[:len(from)], from) {
-				whole = slices.Concat(to, whole[len(from):])
-				break
-			}
-		}
-		if len(whole) > 1 && whole[0] == "spec" {
-			out = append(out, whole[1:])
-		}
+func (s *Settings) rules() []chandlerv1.ConversionRule {
+	if conv := s.Definition.Spec.Application.Conversion; conv != nil {
+		return conv.Rules
 	}
-	return out
+	return nil
 }
