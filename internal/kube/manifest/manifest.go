@@ -74,6 +74,7 @@ func Split(name string, r io.Reader) ([]Document, error) {
 		return nil, err
 	}
 	var docs []Document
+	var aliases Aliases
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
 	for n := 1; ; n++ {
 		source := name
@@ -85,7 +86,10 @@ func Split(name string, r io.Reader) ([]Document, error) {
 			return docs, nil
 		}
 		if err == nil {
-			raw, err = toJSON(raw)
+			raw, err = toJSON(raw, &aliases)
+		}
+		if err == nil {
+			err = CheckNesting(raw)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)
@@ -115,9 +119,12 @@ func Text(name string, r io.Reader) ([]byte, error) {
 	return bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n")), nil
 }
 
-func toJSON(raw []byte) ([]byte, error) {
+func toJSON(raw []byte, aliases *Aliases) ([]byte, error) {
 	if json.Valid(raw) { // JSON allows escapes and tabs that YAML does not
 		return bytes.TrimSpace(raw), nil
+	}
+	if err := aliases.Check(raw); err != nil {
+		return nil, err
 	}
 	// The strict reader refuses a repeated key, but also a key that overrides a merged anchor.
 	if bytes.Contains(raw, []byte("<<:")) {
