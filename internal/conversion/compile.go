@@ -3,6 +3,7 @@ package conversion
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/google/cel-go/cel"
@@ -14,9 +15,21 @@ import (
 
 // Limits on a set of rules.
 const (
-	maxRules = 32
+	// MaxRules bounds the rules of a kind.
+	MaxRules = 32
 	// maxEntries bounds each of the moves, checks and assignments of one direction.
 	maxEntries = 256
+)
+
+// limits are what a compiler holds rules to.
+type limits struct {
+	rules, entries, expressionLength int
+	estimatedCost                    uint64
+}
+
+var (
+	limited   = limits{rules: MaxRules, entries: maxEntries, expressionLength: maxExpressionLength, estimatedCost: maxEstimatedCost}
+	unlimited = limits{rules: math.MaxInt, entries: math.MaxInt, expressionLength: math.MaxInt, estimatedCost: math.MaxUint64}
 )
 
 // Version is one version of a kind.
@@ -41,7 +54,16 @@ func VersionsOf(crd *apiextensionsv1.CustomResourceDefinition) []Version {
 // Compile checks rules, found at path, against the schemas of the versions they join. Unless there are no
 // rules, exactly one chain of them must lead from each version to each other.
 func Compile(rules []chandlerv1.ConversionRule, versions []Version, path *field.Path) (*Converter, field.ErrorList) {
-	b := compile(rules, versions, path)
+	return compile(rules, versions, path, limited).finish(rules, versions, path)
+}
+
+// CompileAccepted is Compile for rules that were accepted before. It waives the limits on their number, length
+// and estimated cost, which may have become stricter since. The limit on cost at run time stays.
+func CompileAccepted(rules []chandlerv1.ConversionRule, versions []Version, path *field.Path) (*Converter, field.ErrorList) {
+	return compile(rules, versions, path, unlimited).finish(rules, versions, path)
+}
+
+func (b *compiler) finish(rules []chandlerv1.ConversionRule, versions []Version, path *field.Path) (*Converter, field.ErrorList) {
 	if len(b.errs) == 0 && len(rules) > 0 {
 		b.requireJoined(versions, path)
 	}
@@ -56,22 +78,22 @@ func Compile(rules []chandlerv1.ConversionRule, versions []Version, path *field.
 func Salvage(rules []chandlerv1.ConversionRule, versions []Version) *Converter {
 	path := field.NewPath("rules")
 	fitting := slices.DeleteFunc(slices.Clone(rules), func(rule chandlerv1.ConversionRule) bool {
-		return len(compile([]chandlerv1.ConversionRule{rule}, versions, path).errs) > 0
+		return len(compile([]chandlerv1.ConversionRule{rule}, versions, path, limited).errs) > 0
 	})
-	c := compile(fitting, versions, path).Converter
+	c := compile(fitting, versions, path, limited).Converter
 	c.renameOnly = false
 	return c
 }
 
-func compile(rules []chandlerv1.ConversionRule, versions []Version, path *field.Path) *compiler {
+func compile(rules []chandlerv1.ConversionRule, versions []Version, path *field.Path, limits limits) *compiler {
 	c := &Converter{versions: map[string]*shape{}, routes: map[string]map[string][]*step{}, renameOnly: len(rules) == 0}
 	for _, version := range versions {
 		c.versions[version.Name] = rootShape(version.Schema)
 		c.routes[version.Name] = map[string][]*step{version.Name: nil}
 	}
-	b := &compiler{Converter: c, types: map[string]*typeProvider{}, envs: map[string]*cel.Env{}}
-	if len(rules) > maxRules {
-		b.errs = append(b.errs, field.TooMany(path, len(rules), maxRules))
+	b := &compiler{Converter: c, limits: limits, types: map[string]*typeProvider{}, envs: map[string]*cel.Env{}}
+	if len(rules) > limits.rules {
+		b.errs = append(b.errs, field.TooMany(path, len(rules), limits.rules))
 		return b
 	}
 	for i, rule := range rules {
@@ -83,9 +105,10 @@ func compile(rules []chandlerv1.ConversionRule, versions []Version, path *field.
 // compiler fills a Converter and collects the errors.
 type compiler struct {
 	*Converter
-	types map[string]*typeProvider
-	envs  map[string]*cel.Env
-	errs  field.ErrorList
+	limits limits
+	types  map[string]*typeProvider
+	envs   map[string]*cel.Env
+	errs   field.ErrorList
 }
 
 func (b *compiler) invalid(path *field.Path, value any, format string, args ...any) {
@@ -100,10 +123,10 @@ func (b *compiler) known(version string, path *field.Path) bool {
 }
 
 func (b *compiler) fewEnough(count int, path *field.Path) bool {
-	if count > maxEntries {
-		b.errs = append(b.errs, field.TooMany(path, count, maxEntries))
+	if count > b.limits.entries {
+		b.errs = append(b.errs, field.TooMany(path, count, b.limits.entries))
 	}
-	return count <= maxEntries
+	return count <= b.limits.entries
 }
 
 func (b *compiler) addRule(rule chandlerv1.ConversionRule, path *field.Path) {

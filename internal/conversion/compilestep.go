@@ -95,8 +95,8 @@ func (b *compiler) addAssignment(s *step, target, source string, path *field.Pat
 
 // expression compiles source for a step, or reports why it cannot and returns nil.
 func (b *compiler) expression(s *step, source string, want *shape, path *field.Path) *expression {
-	if len(source) > maxExpressionLength {
-		b.errs = append(b.errs, field.TooLong(path, "", maxExpressionLength))
+	if len(source) > b.limits.expressionLength {
+		b.errs = append(b.errs, field.TooLong(path, "", b.limits.expressionLength))
 		return nil
 	}
 	if b.envs[s.from] == nil {
@@ -107,7 +107,7 @@ func (b *compiler) expression(s *step, source string, want *shape, path *field.P
 		}
 		b.envs[s.from], b.types[s.from] = env, types
 	}
-	e, err := compileExpression(b.envs[s.from], b.types[s.from], source, want)
+	e, err := compileExpression(b.envs[s.from], b.types[s.from], source, want, b.limits.estimatedCost)
 	if err != nil {
 		b.invalid(path, source, "%v", err)
 		return nil

@@ -37,7 +37,7 @@ type expression struct {
 	selected []string
 }
 
-func compileExpression(env *cel.Env, provider *typeProvider, source string, want *shape) (*expression, error) {
+func compileExpression(env *cel.Env, provider *typeProvider, source string, want *shape, maxCost uint64) (*expression, error) {
 	checked, issues := env.Compile(source)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
@@ -51,9 +51,9 @@ func compileExpression(env *cel.Env, provider *typeProvider, source string, want
 	if err != nil {
 		return nil, err
 	}
-	if cost.Max > maxEstimatedCost {
+	if cost.Max > maxCost {
 		return nil, fmt.Errorf("its estimated cost of %d is over the limit of %d; simplify it, or set maxItems and maxLength on what it reads",
-			cost.Max, maxEstimatedCost)
+			cost.Max, maxCost)
 	}
 	e := &expression{source: source}
 	root := ast.NavigateAST(checked.NativeRep())

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/client-go/util/jsonpath"
 	"k8s.io/utils/ptr"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
@@ -38,15 +37,9 @@ func Names(def *cozyv1.ApplicationDefinition) apiextensionsv1.CustomResourceDefi
 	return names
 }
 
-// buildCRD sets k.CRD and k.Schemas.
+// buildCRD sets k.CRD.
 func (k *Kind) buildCRD() (errs field.ErrorList) {
 	app := k.Definition.Spec.Application
-	if app.OpenAPISchema != "" && len(app.Versions) > 0 {
-		errs = append(errs, field.Forbidden(applicationPath.Child("openAPISchema"), "may not be set together with versions"))
-	}
-	if len(ServedVersions(k.Definition)) == 0 {
-		errs = append(errs, field.Required(applicationPath.Child("versions"), "at least one version must be served"))
-	}
 	group := k.Platform.APIGroup()
 	crd := &apiextensionsv1.CustomResourceDefinition{
 		TypeMeta: metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
@@ -55,7 +48,6 @@ func (k *Kind) buildCRD() (errs field.ErrorList) {
 		Spec:       apiextensionsv1.CustomResourceDefinitionSpec{Group: group, Scope: apiextensionsv1.NamespaceScoped, Names: Names(k.Definition)},
 	}
 	for i, version := range Versions(k.Definition) {
-		errs = append(errs, validateColumns(version, applicationPath.Child("versions").Index(i))...)
 		spec, err := parseSpecSchema(k.schemaText(i))
 		if err != nil {
 			errs = append(errs, err)
@@ -64,9 +56,6 @@ func (k *Kind) buildCRD() (errs field.ErrorList) {
 		crd.Spec.Versions = append(crd.Spec.Versions, k.crdVersion(version, spec))
 	}
 	if conv := app.Conversion; conv != nil {
-		if len(conv.Rules) > 0 && conv.Webhook != nil {
-			errs = append(errs, field.Forbidden(applicationPath.Child("conversion", "webhook"), "may not be set together with rules"))
-		}
 		crd.Spec.Conversion = crdConversion(conv, crd.Name)
 	}
 	if len(errs) > 0 {
@@ -74,7 +63,7 @@ func (k *Kind) buildCRD() (errs field.ErrorList) {
 	}
 	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)
 	k.CRD = crd
-	return k.validateCRD()
+	return nil
 }
 
 func (k *Kind) crdVersion(v cozyv1.Version, spec schema) apiextensionsv1.CustomResourceDefinitionVersion {
@@ -109,14 +98,4 @@ func crdConversion(conv *cozyv1.Conversion, crdName string) *apiextensionsv1.Cus
 		return nil
 	}
 	return &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter, Webhook: webhook}
-}
-
-// validateColumns parses each path, which CRD validation does not.
-func validateColumns(v cozyv1.Version, path *field.Path) (errs field.ErrorList) {
-	for i, column := range v.AdditionalPrinterColumns {
-		if err := jsonpath.New(column.Name).Parse("{" + column.JSONPath + "}"); err != nil {
-			errs = append(errs, field.Invalid(path.Child("additionalPrinterColumns").Index(i).Child("jsonPath"), column.JSONPath, err.Error()))
-		}
-	}
-	return errs
 }

@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// validateCRD holds the kind to the rules of a real CRD, and sets k.Schemas.
+// validateCRD holds the kind to the rules of a real CRD. It expands defaults, so checkDefaults must have passed.
 func (k *Kind) validateCRD() field.ErrorList {
 	var crd apiextensions.CustomResourceDefinition
 	if err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(k.CRD.DeepCopy(), &crd, nil); err != nil {
@@ -29,20 +29,7 @@ func (k *Kind) validateCRD() field.ErrorList {
 			completeDefaults(shared.OpenAPIV3Schema)
 		}
 	}
-	if errs := k.inDefinitionTerms(validation.ValidateCustomResourceDefinition(context.Background(), &crd)); len(errs) > 0 {
-		return errs
-	}
-	k.Schemas = map[string]*structuralschema.Structural{}
-	for _, version := range crd.Spec.Versions {
-		shared, err := apiextensions.GetSchemaForVersion(&crd, version.Name)
-		if err == nil {
-			k.Schemas[version.Name], err = structuralschema.NewStructural(shared.OpenAPIV3Schema)
-		}
-		if err != nil {
-			return field.ErrorList{field.Invalid(applicationPath, field.OmitValueType{}, err.Error())}
-		}
-	}
-	return nil
+	return k.inDefinitionTerms(validation.ValidateCustomResourceDefinition(context.Background(), &crd))
 }
 
 // completeDefaults fills nested defaults into each object default. CRD validation checks a default

@@ -78,6 +78,10 @@ func TestProblemsNameTheField(t *testing.T) {
 		{"spec.release.values", "{spec: {release: {values: [1]}}}"},
 		{"spec.release.labels[apps.cozystack.io/application.kind]", "{spec: {release: {labels: {apps.cozystack.io/application.kind: X}}}}"},
 		{"spec.secrets.include[0].resourceNames[0]", "{spec: {secrets: {include: [{resourceNames: ['{{ .nom }}']}]}}}"},
+		{"spec.secrets.include[0].resourceNames[0]", "{spec: {secrets: {include: [{resourceNames: ['{{- range 3 }}a{{ end }}']}]}}}"},
+		{"spec.secrets.include[0].resourceNames[0]", `{spec: {secrets: {include: [{resourceNames: ['{{ len (printf "%2000s" "") }}']}]}}}`},
+		{"spec.application.conversion.webhook.clientConfig.caBundle", application("conversion: {webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://localhost', caBundle: YWJj}}}")},
+		{"spec.application.versions[0].schema", versions(", schema: " + strings.Repeat("{not: ", manifest.MaxNesting) + "{}" + strings.Repeat("}", manifest.MaxNesting))},
 		{"spec.workloads[0].selector", "{spec: {workloads: [{type: a}]}}"},
 		{"metadata.annotations[release.cozystack.io/helm-install-timeout]", "{metadata: {annotations: {release.cozystack.io/helm-install-timeout: soon}}}"},
 	} {

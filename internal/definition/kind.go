@@ -12,11 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/conversion"
 )
 
-// Kind is a valid definition, ready to serve. It never changes once made.
+// Kind is a definition that is ready to serve. It never changes once made.
 type Kind struct {
 	Settings
 	// CRD describes the kind to the CRD engine. It is never sent to a cluster.
@@ -27,33 +28,44 @@ type Kind struct {
 	Converter *conversion.Converter
 }
 
-// Compile validates a definition. It reports every problem under the definition's own field paths,
-// and returns a kind only if there is none.
+// Compile validates a new or changed definition. It reports problems under the definition's own field paths,
+// and returns a kind only if there is none. What it accepts, CompileAccepted accepts too.
 func Compile(def *cozyv1.ApplicationDefinition, platform Platform) (*Kind, field.ErrorList) {
 	settings, errs := Resolve(def, platform)
-	errs = append(errs, validateRelease(def.Spec.Release)...)
-	errs = append(errs, validateSelectors(def.Spec)...)
-	kind := &Kind{Settings: *settings}
-	if crdErrs := kind.buildCRD(); len(crdErrs) > 0 {
-		return nil, append(errs, crdErrs...)
-	}
-	if errs = append(errs, kind.compileRules()...); len(errs) > 0 {
+	k := &Kind{Settings: *settings}
+	errs = slices.Concat(errs, validateRelease(def.Spec.Release), validateSelectors(def.Spec),
+		firstProblems(k.validateApplication, k.buildCRD, k.validateDepth, k.checkDefaults, k.validateCRD, k.checkWebhook, k.buildSchemas,
+			k.buildConverter(conversion.Compile)))
+	if len(errs) > 0 {
 		return nil, errs
 	}
-	return kind, nil
+	return k, nil
 }
 
-func (k *Kind) compileRules() (errs field.ErrorList) {
-	conv := k.Definition.Spec.Application.Conversion
-	if conv == nil || len(conv.Rules) == 0 {
-		return nil
+// stage is a part of compiling a kind. By its name, it builds a part of the kind, checks what serving needs,
+// or validates what only a new definition must meet.
+type stage func() field.ErrorList
+
+// firstProblems runs stages until one reports problems, since each relies on those before it.
+func firstProblems(stages ...stage) field.ErrorList {
+	for _, run := range stages {
+		if errs := run(); len(errs) > 0 {
+			return errs
+		}
 	}
-	var versions []conversion.Version
-	for _, v := range k.CRD.Spec.Versions {
-		versions = append(versions, conversion.Version{Name: v.Name, Schema: v.Schema.OpenAPIV3Schema})
+	return nil
+}
+
+type ruleCompiler func([]chandlerv1.ConversionRule, []conversion.Version, *field.Path) (*conversion.Converter, field.ErrorList)
+
+// buildConverter returns the stage that sets k.Converter.
+func (k *Kind) buildConverter(compile ruleCompiler) stage {
+	return func() (errs field.ErrorList) {
+		if rules := k.rules(); len(rules) > 0 {
+			k.Converter, errs = compile(rules, conversion.VersionsOf(k.CRD), applicationPath.Child("conversion", "rules"))
+		}
+		return errs
 	}
-	k.Converter, errs = conversion.Compile(conv.Rules, versions, applicationPath.Child("conversion", "rules"))
-	return errs
 }
 
 // Versions returns a definition's versions, whichever way it spells them. The schema of a definition

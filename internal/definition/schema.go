@@ -2,15 +2,16 @@ package definition
 
 import (
 	"encoding/json"
-	"fmt"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
-// Limits on the schema of one version.
+// Limits on the schema of one version of a new definition.
 const (
 	MaxSchemaBytes = 640 << 10
 	MaxSchemaDepth = 64
@@ -21,8 +22,8 @@ type schema = apiextensionsv1.JSONSchemaProps
 // parseSpecSchema reads the schema of spec. No text means any spec.
 func parseSpecSchema(text []byte, path *field.Path) (schema, *field.Error) {
 	spec := schema{}
-	if len(text) > MaxSchemaBytes {
-		return spec, field.TooLong(path, "", MaxSchemaBytes)
+	if err := manifest.CheckNesting(text); err != nil {
+		return spec, field.Invalid(path, field.OmitValueType{}, err.Error())
 	}
 	if len(text) > 0 {
 		if err := kjson.UnmarshalCaseSensitivePreserveInts(text, &spec); err != nil {
@@ -35,33 +36,42 @@ func parseSpecSchema(text []byte, path *field.Path) (schema, *field.Error) {
 	if spec.Type != "object" {
 		return spec, field.Invalid(path.Child("type"), spec.Type, "must be object: spec is the chart's values")
 	}
-	if !openEmptyObjects(&spec, MaxSchemaDepth) {
-		return spec, field.Invalid(path, field.OmitValueType{}, fmt.Sprintf("nests deeper than %d levels", MaxSchemaDepth))
-	}
+	openEmptyObjects(&spec)
 	return spec, nil
 }
 
 // openEmptyObjects stops pruning inside objects that declare no field, where it would drop everything.
-// It reports whether the schema stays within depth.
-func openEmptyObjects(s *schema, depth int) bool {
-	if depth == 0 {
-		return false
-	}
+func openEmptyObjects(s *schema) {
 	extra := s.AdditionalProperties
-	if s.Type == "object" && len(s.Properties) == 0 && (extra == nil || extra.Schema == nil && extra.Allows) {
-		// The engine prunes below "additionalProperties: true" as well.
+	// The CRD engine prunes below "additionalProperties: true" as well.
+	if s.Type == "object" && len(s.Properties) == 0 && (extra == nil || (extra.Schema == nil && extra.Allows)) {
 		s.XPreserveUnknownFields, s.AdditionalProperties = ptr.To(true), nil
 	}
 	for name, property := range s.Properties {
-		if !openEmptyObjects(&property, depth-1) {
-			return false
-		}
+		openEmptyObjects(&property)
 		s.Properties[name] = property
 	}
-	if s.Items != nil && s.Items.Schema != nil && !openEmptyObjects(s.Items.Schema, depth-1) {
-		return false
+	if s.Items != nil && s.Items.Schema != nil {
+		openEmptyObjects(s.Items.Schema)
 	}
-	return extra == nil || extra.Schema == nil || openEmptyObjects(extra.Schema, depth-1)
+	if extra != nil && extra.Schema != nil {
+		openEmptyObjects(extra.Schema)
+	}
+}
+
+// depth counts the levels of values that a schema describes.
+func depth(s schema) int {
+	below := 0
+	for _, property := range s.Properties {
+		below = max(below, depth(property))
+	}
+	if s.Items != nil && s.Items.Schema != nil {
+		below = max(below, depth(*s.Items.Schema))
+	}
+	if s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
+		below = max(below, depth(*s.AdditionalProperties.Schema))
+	}
+	return 1 + below
 }
 
 // objectSchema wraps the schema of spec in the fields that every application has.

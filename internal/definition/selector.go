@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/template"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -12,27 +11,6 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 )
-
-// Subject is the application for which a selector's templates are expanded.
-type Subject struct {
-	Name, Namespace, Kind, Release string
-}
-
-// Expand fills in a name or label value of a selector.
-func (s Subject) Expand(text string) (string, error) {
-	if !strings.Contains(text, "{{") {
-		return text, nil
-	}
-	parsed, err := template.New("selector").Option("missingkey=error").Parse(text)
-	if err != nil {
-		return "", err
-	}
-	var out strings.Builder
-	err = parsed.Execute(&out, map[string]string{
-		"name": s.Name, "namespace": s.Namespace, "kind": strings.ToLower(s.Kind), "release": s.Release,
-	})
-	return out.String(), err
-}
 
 var trialSubject = Subject{Name: "example", Namespace: "tenant-example", Kind: "Example", Release: "example"}
 

@@ -66,13 +66,17 @@ func Resolve(def *cozyv1.ApplicationDefinition, platform Platform) (*Settings, f
 	if i := slices.IndexFunc(def.Status.StoredVersions, func(v string) bool { return HasVersion(def, v) }); i >= 0 {
 		s.UnrecordedVersion = def.Status.StoredVersions[i]
 	}
-	errs := s.readAnnotations()
-	var err error
-	if s.Fixed, err = values.Parse(def.Spec.Release.Values); err != nil {
-		errs = append(errs, field.Invalid(releasePath.Child("values"), field.OmitValueType{}, "must be an object"))
+	fixed, errs := parseFixed(def)
+	s.Fixed, s.FixedPaths = fixed, values.Leaves(fixed)
+	return s, append(s.readAnnotations(), errs...)
+}
+
+func parseFixed(def *cozyv1.ApplicationDefinition) (values.Tree, field.ErrorList) {
+	fixed, err := values.Parse(def.Spec.Release.Values)
+	if err != nil {
+		return nil, field.ErrorList{field.Invalid(releasePath.Child("values"), field.OmitValueType{}, "must be an object")}
 	}
-	s.FixedPaths = values.Leaves(s.Fixed)
-	return s, errs
+	return fixed, nil
 }
 
 func (s *Settings) readAnnotations() (errs field.ErrorList) {

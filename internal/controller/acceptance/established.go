@@ -45,6 +45,8 @@ type establisher struct {
 	host     *discovery.DiscoveryClient
 	prober   apiservice.Prober
 	platform definition.Platform
+	// obstacles holds the last survey's findings, so that waiting for the server compiles nothing again.
+	obstacles map[string]error
 }
 
 func (e *establisher) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
@@ -52,7 +54,8 @@ func (e *establisher) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 	if err := e.client.List(ctx, &defs, client.UnsafeDisableDeepCopy); err != nil {
 		return ctrl.Result{}, err
 	}
-	look := &survey{establisher: e, revisions: map[schema.GroupVersion]answer{}}
+	look := &survey{establisher: e, revisions: map[schema.GroupVersion]answer{}, found: map[string]error{}}
+	defer func() { e.obstacles = look.found }()
 	result := ctrl.Result{RequeueAfter: time.Minute}
 	for i := range defs.Items {
 		def := defs.Items[i]
@@ -65,7 +68,11 @@ func (e *establisher) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 			message = fmt.Sprintf("Clients can use the kind as generation %d defined it.", def.Status.Accepted.Generation)
 		}
 		if err := look.check(ctx, &def); err != nil {
-			result.RequeueAfter = 250 * time.Millisecond
+			if cause := look.obstacle(&def); cause != nil {
+				err = cause
+			} else {
+				result.RequeueAfter = 250 * time.Millisecond
+			}
 			if errors.Is(err, errCatchingUp) && apimeta.IsStatusConditionTrue(def.Status.Conditions, cozyv1.ConditionEstablished) {
 				continue // it still answers; the condition's observedGeneration tells in which form
 			}
@@ -89,6 +96,8 @@ type survey struct {
 	revisions map[schema.GroupVersion]answer
 	resources map[schema.GroupVersion]*metav1.APIResourceList
 	documents map[string]openapi.GroupVersion
+	// found holds the results of obstacle, by the definition's resourceVersion.
+	found map[string]error
 }
 
 type answer struct {
@@ -116,6 +125,18 @@ func (s *survey) check(ctx context.Context, def *cozyv1.ApplicationDefinition) e
 		}
 	}
 	return nil
+}
+
+// obstacle returns why the server cannot ever serve the accepted form of a definition, or nil if it can.
+func (s *survey) obstacle(def *cozyv1.ApplicationDefinition) error {
+	cause, known := s.obstacles[def.ResourceVersion]
+	if !known {
+		if _, problems := definition.CompileAccepted(def.Served(), s.platform); len(problems) > 0 {
+			cause = fmt.Errorf("the form that was accepted at generation %d cannot be served: %w", def.Status.Accepted.Generation, problems[0])
+		}
+	}
+	s.found[def.ResourceVersion] = cause
+	return cause
 }
 
 func (s *survey) discoverable(version schema.GroupVersion, def *cozyv1.ApplicationDefinition) bool {

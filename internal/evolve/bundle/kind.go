@@ -25,6 +25,7 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/conversion"
+	"github.com/chandler-io/chandler/internal/definition"
 )
 
 // Kind is an application kind or an ordinary CRD.
@@ -61,7 +62,11 @@ func (k *Kind) Schema(version string) (*Schema, error) {
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(declared.OpenAPIV3Schema, &internal, nil); err != nil {
 		return nil, err
 	}
-	s := &Schema{}
+	defaults, tooLarge := definition.MeasureDefaults(k.CRD)
+	if tooLarge != nil {
+		return nil, fmt.Errorf("%s: %w", k.CRD.Name, tooLarge)
+	}
+	s := &Schema{defaults: defaults[version]}
 	if s.structural, err = structuralschema.NewStructural(&internal); err != nil {
 		return nil, err
 	}
@@ -76,20 +81,32 @@ func (k *Kind) Schema(version string) (*Schema, error) {
 // Schema treats objects of one version as the API server would.
 type Schema struct {
 	structural *structuralschema.Structural
+	defaults   *definition.Defaults
 	bounds     validation.SchemaValidator
 	rules      *cel.Validator
 }
 
-// WithDefaults returns a copy of obj that has the schema's defaults.
+// WithDefaults returns a copy of obj that has the schema's defaults. It leaves them out if they are too large,
+// for which Validate refuses the object.
 func (s *Schema) WithDefaults(obj map[string]any) map[string]any {
 	obj = runtime.DeepCopyJSON(obj)
 	defaulting.PruneNonNullableNullsWithoutDefaults(obj, s.structural)
-	defaulting.Default(obj, s.structural)
+	if s.defaultsFit(obj) {
+		defaulting.Default(obj, s.structural)
+	}
 	return obj
+}
+
+func (s *Schema) defaultsFit(obj map[string]any) bool {
+	return s.defaults.Growth(obj) <= definition.MaxDefaultGrowth
 }
 
 // Validate returns what the API server would hold against obj, unknown fields included, in a stable order.
 func (s *Schema) Validate(ctx context.Context, obj map[string]any) field.ErrorList {
+	if !s.defaultsFit(obj) {
+		return field.ErrorList{field.Forbidden(field.NewPath("spec"), fmt.Sprintf(
+			"defaults would add more than the limit of %d MiB to the object", definition.MaxDefaultGrowth>>20))}
+	}
 	obj = s.WithDefaults(obj)
 	unknown := pruning.PruneWithOptions(obj, s.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 	errs := validation.ValidateCustomResource(nil, obj, s.bounds)
@@ -113,6 +130,9 @@ func sorted(errs field.ErrorList) field.ErrorList {
 
 // validateCRD gives a CRD its defaults, and checks it as the API server would.
 func validateCRD(crd *apiextensionsv1.CustomResourceDefinition) field.ErrorList {
+	if _, tooLarge := definition.MeasureDefaults(crd); tooLarge != nil {
+		return field.ErrorList{tooLarge}
+	}
 	crd.Status = apiextensionsv1.CustomResourceDefinitionStatus{}
 	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)
 	var internal apiextensions.CustomResourceDefinition

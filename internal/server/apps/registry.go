@@ -86,7 +86,7 @@ func (r *registry) put(def *cozyv1.ApplicationDefinition) {
 		backend.SetKind(&kind)
 		return
 	}
-	kind, problems := definition.Compile(served, r.platform)
+	kind, problems := definition.CompileAccepted(served, r.platform)
 	if len(problems) > 0 {
 		klog.ErrorS(problems.ToAggregate(), "Cannot serve an accepted definition", "definition", def.Name)
 		return
