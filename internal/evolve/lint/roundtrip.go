@@ -17,8 +17,12 @@ import (
 	"github.com/chandler-io/chandler/internal/evolve/sample"
 )
 
-// samples is how many objects are made up for each direction of each rule. Every second one has all fields.
-const samples = 300
+const (
+	// samples is how many objects are made up for each direction of each rule. Every second one has all fields.
+	samples = 300
+	// maxSampleValues ends a direction early if its objects are large. It is in the units of sample.Size.
+	maxSampleValues = 150_000
+)
 
 // checkConversion tries a kind's rules on made-up objects.
 func (l *linter) checkConversion(ctx context.Context, kind *bundle.Kind) {
@@ -86,8 +90,11 @@ func (t *trial) run(ctx context.Context) error {
 	}
 	versions := conversion.VersionsOf(t.kind.CRD)
 	declared := versions[slices.IndexFunc(versions, func(v conversion.Version) bool { return v.Name == t.from })].Schema
-	generator, valid := sample.New(1), 0
-	for i := 0; i < samples && ctx.Err() == nil; i++ {
+	if err := sample.CheckMinimums(declared); err != nil {
+		return fmt.Errorf("%s, %s to %s: cannot be tried: %w", t.kind.CRD.Spec.Names.Kind, t.from, t.to, err)
+	}
+	generator, valid, size := sample.New(1), 0, 0
+	for i := 0; i < samples && size < maxSampleValues && ctx.Err() == nil; i++ {
 		obj := unstructured.Unstructured{Object: generator.Object(declared, i%2 == 0)}
 		obj.SetAPIVersion(t.kind.CRD.Spec.Group + "/" + t.from)
 		obj.SetKind(t.kind.CRD.Spec.Names.Kind)
@@ -97,9 +104,11 @@ func (t *trial) run(ctx context.Context) error {
 			delete(obj.Object, "status")
 			delete(obj.Object, "appVersion")
 		}
+		defaulted := schema.WithDefaults(obj.Object)
+		size += sample.Size(defaulted)
 		if len(schema.Validate(ctx, obj.Object)) == 0 {
 			valid++
-			t.try(ctx, schema.WithDefaults(obj.Object), i%2 == 0)
+			t.try(ctx, defaulted, i%2 == 0)
 		}
 	}
 	if valid == 0 {

@@ -13,14 +13,12 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// maxValues bounds the size of one sample, whatever minimums its schema sets.
-const maxValues = 20_000
-
 // Generator makes values that keep to a schema's types, enums, bounds, formats and patterns. It does not read
 // CEL rules or oneOf, so a caller that needs valid values must check them.
 type Generator struct {
 	random *rand.Rand
 	full   bool
+	// budget is how many more values the sample may hold.
 	budget int
 }
 
@@ -48,6 +46,7 @@ func (g *Generator) value(s *apiextensionsv1.JSONSchemaProps) any {
 	if given := g.given(s); given != nil {
 		var value any
 		if utiljson.Unmarshal(given.Raw, &value) == nil {
+			g.budget -= Size(value) - 1
 			return value
 		}
 	}
@@ -69,7 +68,9 @@ func (g *Generator) value(s *apiextensionsv1.JSONSchemaProps) any {
 	case "boolean":
 		return g.random.IntN(2) == 0
 	}
-	return g.text(s)
+	text := g.text(s)
+	g.budget -= (len(text) + len(s.Pattern)) / bytesPerValue
+	return text
 }
 
 // given returns one of the values that the schema spells out, or nil to have one made up.
@@ -98,7 +99,9 @@ func (g *Generator) object(s *apiextensionsv1.JSONSchemaProps) map[string]any {
 	}
 	if more != nil {
 		for i := range g.count(s.MinProperties, s.MaxProperties) {
-			out["key"+strconv.Itoa(i)] = g.value(more)
+			if g.budget > 0 {
+				out["key"+strconv.Itoa(i)] = g.value(more)
+			}
 		}
 	}
 	return out

@@ -27,8 +27,9 @@ func (g *Generator) text(s *apiextensionsv1.JSONSchemaProps) string {
 		return text
 	}
 	if pattern, err := syntax.Parse(s.Pattern, syntax.Perl); err == nil && s.Pattern != "" {
-		var out strings.Builder
+		var out matchText
 		g.match(pattern, &out)
+		g.budget -= out.repeats / bytesPerValue
 		return out.String()
 	}
 	text := pick(g, texts...)
@@ -36,10 +37,20 @@ func (g *Generator) text(s *apiextensionsv1.JSONSchemaProps) string {
 	return text[:max(0, min(int64(len(text)), ptr.Deref(s.MaxLength, maxTextLength)))]
 }
 
+// matchText is a string that is being made to match a pattern.
+type matchText struct {
+	strings.Builder
+	// repeats is counted because repeating a part that matches the empty string adds no length.
+	repeats int
+}
+
+func (m *matchText) full() bool { return m.Len() >= maxTextLength || m.repeats >= maxTextLength }
+
 // match writes a string that the pattern matches.
-func (g *Generator) match(pattern *syntax.Regexp, out *strings.Builder) {
+func (g *Generator) match(pattern *syntax.Regexp, out *matchText) {
 	repeat := func(least, most int) {
-		for n := least + g.random.IntN(most-least+1); n > 0 && out.Len() < maxTextLength; n-- {
+		for n := least + g.random.IntN(most-least+1); n > 0 && !out.full(); n-- {
+			out.repeats++
 			g.match(pattern.Sub[0], out)
 		}
 	}
