@@ -46,6 +46,9 @@ func (o Origin) IsOCI() bool { return registry.IsOCI(o.URL) }
 // Load reads the chart. It leaves Helm's configuration and cache as they are.
 func Load(ctx context.Context, req Request) (*helmchart.Chart, Origin, error) {
 	chart, origin, err := load(ctx, req)
+	if err == nil {
+		err = new(tally).addUses(chart)
+	}
 	if err != nil {
 		return nil, Origin{}, fmt.Errorf("chart %s: %w", withoutCredentials(req.Chart), err)
 	}
@@ -77,11 +80,20 @@ func fromDisk(path string) (*helmchart.Chart, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !info.IsDir() && info.Size() > maxUnpacked {
+		return nil, fmt.Errorf("the archive is larger than the limit of %d MiB", maxUnpacked>>20)
+	}
 	if info.IsDir() {
 		// Helm would read the whole folder, however large, before finding that it is no chart.
 		if _, err := os.Stat(filepath.Join(path, "Chart.yaml")); err != nil {
 			return nil, errors.New("the folder has no Chart.yaml")
 		}
+		err = new(tally).addFolder(path, "")
+	} else {
+		err = new(tally).addArchive(readRegular(path))
+	}
+	if err != nil {
+		return nil, err
 	}
 	return loader.Load(path)
 }
@@ -99,6 +111,9 @@ func fromArchiveURL(ctx context.Context, address string) (*helmchart.Chart, erro
 }
 
 func fromArchive(data []byte) (*helmchart.Chart, error) {
+	if err := new(tally).addArchive(data); err != nil {
+		return nil, err
+	}
 	chart, err := loader.LoadArchive(bytes.NewReader(data))
 	if err != nil {
 		return nil, fmt.Errorf("not a chart archive: %w", err)

@@ -14,6 +14,8 @@ import (
 	"helm.sh/helm/v4/pkg/registry"
 	repo "helm.sh/helm/v4/pkg/repo/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
 // addedRepositories returns what "helm repo add" has recorded.
@@ -101,6 +103,9 @@ func findVersion(ctx context.Context, req Request, entry *repo.Entry) (*repo.Cha
 		return nil, err
 	}
 	address = withoutCredentials(address)
+	if err := new(manifest.Aliases).Check(data); err != nil {
+		return nil, fmt.Errorf("%s is not the index of a Helm repository: %w", address, err)
+	}
 	var index repo.IndexFile
 	if err := yaml.Unmarshal(data, &index); err != nil || index.APIVersion == "" {
 		return nil, fmt.Errorf("%s is not the index of a Helm repository", address)
