@@ -145,3 +145,24 @@ func setOf(scalars []any) map[any]bool {
 	}
 	return set
 }
+
+// bulk returns how many further shapes the texts of s count as, without those of the shapes below it.
+// Each reference to a schema repeats its texts.
+func (s *shape) bulk() int {
+	const bytesPerShape, bytesPerEntry = 128, 32
+	bytes := len(s.description)
+	if s.pattern != nil {
+		bytes += len(s.pattern.String())
+	}
+	for _, v := range s.enum {
+		text, _ := v.(string)
+		bytes += bytesPerEntry + len(text)
+	}
+	for key := range s.fields {
+		bytes += len(key)
+	}
+	for _, key := range s.required {
+		bytes += len(key)
+	}
+	return bytes / bytesPerShape
+}

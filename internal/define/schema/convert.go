@@ -52,6 +52,7 @@ func (c *converter) convert(schema *jsonschema.Schema) *shape {
 	if schema.Const != nil {
 		s = c.intersect(s, enumShape([]any{*schema.Const}))
 	}
+	c.budget -= s.bulk()
 	return c.addCombinators(s, schema)
 }
 

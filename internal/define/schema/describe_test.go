@@ -129,3 +129,20 @@ func TestRunawaySchemasEnd(t *testing.T) {
 		})
 	}
 }
+
+func TestLongTextsCountAgainstTheLimitOnShapes(t *testing.T) {
+	long := strings.Repeat("x", 200_000)
+	properties := map[string]any{}
+	for i := range 200 {
+		properties[fmt.Sprint("p", i)] = map[string]any{"$ref": "#/$defs/long"}
+	}
+	for name, target := range map[string]map[string]any{
+		"description": {"description": long}, "enum": {"enum": []any{long}}, "key": {"properties": map[string]any{long: true}},
+	} {
+		b := &builder{budget: maxShapes}
+		_, err := b.declare(Chart{Schema: []byte(compact(map[string]any{"$defs": map[string]any{"long": target}, "properties": properties}))}, nil)
+		if must(t, err); b.budget > 0 {
+			t.Errorf("200 references to a long %s leave a budget of %d", name, b.budget)
+		}
+	}
+}

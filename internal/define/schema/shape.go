@@ -159,7 +159,7 @@ func (s *shape) size() int {
 	if s == nil {
 		return 0
 	}
-	n := 1 + s.items.size() + s.rest.size()
+	n := 1 + s.bulk() + s.items.size() + s.rest.size()
 	for _, field := range s.fields {
 		n += field.size()
 	}
