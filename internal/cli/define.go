@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -39,13 +40,22 @@ No cluster is needed.`,
 			if cmd.Flags().Changed("config") {
 				return define.Config(config, cmd.OutOrStdout())
 			}
-			opts.Chart = args[0]
 			slog.SetDefault(slog.New(slog.DiscardHandler)) // Helm logs each trial rendering
+			if cmd.Flags().Changed("worker") {
+				return define.Work(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
+			}
+			self, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			opts.Chart, opts.Worker = args[0], []string{self, "define", "--worker"}
 			return define.Chart(cmd.Context(), opts, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
 	defineFlags(cmd.Flags(), &opts)
 	cmd.Flags().StringVar(&config, "config", "", "print the definitions of this config file, in place of a chart's")
+	cmd.Flags().Bool("worker", false, "be the process in which define renders a chart")
+	cmd.Flags().Lookup("worker").Hidden = true
 	return cmd
 }
 
@@ -75,7 +85,7 @@ func checkDefineArgs(cmd *cobra.Command, args []string) error {
 	switch {
 	case flags.Changed("config") && (len(args) > 0 || flags.NFlag() > 1):
 		return errors.New("--config takes no chart and no other flag")
-	case flags.Changed("config"):
+	case flags.Changed("config"), flags.Changed("worker"):
 		return nil
 	case len(args) != 1:
 		return fmt.Errorf("give one chart, not %d; see %s --help", len(args), cmd.CommandPath())

@@ -36,6 +36,10 @@ type Options struct {
 	Expose []string
 	// FetchRefs allows the remote references of the chart's schema to be downloaded.
 	FetchRefs bool
+
+	// Worker is a command line that calls Work. Without it the chart is rendered in this process, with no
+	// limit on memory.
+	Worker []string
 }
 
 // Chart prints the definition of a chart to out, after its Flux source if it needs one, and the report
@@ -45,7 +49,7 @@ func Chart(ctx context.Context, opts Options, out, report io.Writer) error {
 	if err != nil {
 		return err
 	}
-	offer, err := opts.offer(ctx)
+	offer, err := opts.offer()
 	if err != nil {
 		return err
 	}
@@ -57,7 +61,12 @@ func Chart(ctx context.Context, opts Options, out, report io.Writer) error {
 	if err := d.setSource(opts, origin); err != nil {
 		return err
 	}
-	if err := d.fill(ctx, offer); err != nil {
+	if len(opts.Worker) > 0 {
+		err = d.fillInWorker(ctx, opts.Worker, offer)
+	} else {
+		err = d.fill(ctx, offer)
+	}
+	if err != nil {
 		return err
 	}
 	if _, errs := definition.Compile(def, definition.Platform{}); len(errs) > 0 {
@@ -70,17 +79,29 @@ func Chart(ctx context.Context, opts Options, out, report io.Writer) error {
 	return err
 }
 
-func (o Options) offer(ctx context.Context) (offer schema.Options, err error) {
-	offer.All = o.All
+// offer is what the flags say about the values that tenants get.
+type offer struct {
+	All, FetchRefs bool
+	Expose         []values.Path
+	Fixed          values.Tree
+}
+
+func (o offer) schemaOptions(ctx context.Context) schema.Options {
+	options := schema.Options{All: o.All, Expose: o.Expose, Fixed: o.Fixed}
+	if o.FetchRefs {
+		options.Fetch = func(url string) ([]byte, error) { return load.Download(ctx, url) }
+	}
+	return options
+}
+
+func (o Options) offer() (offer offer, err error) {
+	offer.All, offer.FetchRefs = o.All, o.FetchRefs
 	for _, text := range o.Expose {
 		path, err := values.ParsePath(strings.TrimSpace(text))
 		if err != nil {
 			return offer, fmt.Errorf("--expose: %w", err)
 		}
 		offer.Expose = append(offer.Expose, path)
-	}
-	if o.FetchRefs {
-		offer.Fetch = func(url string) ([]byte, error) { return load.Download(ctx, url) }
 	}
 	offer.Fixed, err = o.values()
 	return offer, err
@@ -100,7 +121,7 @@ func (d *draft) warn(format string, args ...any) {
 }
 
 // fill completes the definition from the chart. The schema comes last, and gets the room that is left.
-func (d *draft) fill(ctx context.Context, offer schema.Options) error {
+func (d *draft) fill(ctx context.Context, offer offer) error {
 	if d.chart.Metadata.Type == "library" {
 		return fmt.Errorf("chart %s is a library, which cannot be installed", d.chart.Name())
 	}
@@ -121,9 +142,11 @@ func (d *draft) fill(ctx context.Context, offer schema.Options) error {
 	}
 	proposal, err := render.Propose(ctx, d.chart, spec.Release.Prefix, offer.Fixed)
 	if err != nil {
-		return err
+		return fmt.Errorf("chart %s: %w", d.chart.Name(), err)
 	}
 	spec.Workloads, spec.Secrets, spec.Services, spec.Ingresses = proposal.Workloads, proposal.Secrets, proposal.Services, proposal.Ingresses
-	d.notes, offer.ObjectValues = append(d.notes, proposal.Notes...), proposal.ObjectValues
-	return d.setSchema(offer)
+	d.notes = append(d.notes, proposal.Notes...)
+	options := offer.schemaOptions(ctx)
+	options.ObjectValues = proposal.ObjectValues
+	return d.setSchema(options)
 }

@@ -39,7 +39,7 @@ func (t trial) findObjectValues(ctx context.Context) []values.Path {
 	for _, candidate := range candidates[:min(len(candidates), maxProbes)] {
 		installs := func(form any) bool {
 			probed := loader.MergeMaps(t.values, candidate.Holding(form))
-			objects, _ := rendering{t.prefix + firstName, firstNamespace, probed, true}.render(ctx, t.chart)
+			objects, _ := t.render(ctx, rendering{t.prefix + firstName, firstNamespace, probed, true})
 			return slices.ContainsFunc(objects, func(o object) bool { return o.GetName() == probeName })
 		}
 		if slices.ContainsFunc(forms, installs) {

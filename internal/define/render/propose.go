@@ -2,7 +2,6 @@ package render
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -27,16 +26,18 @@ func (p *Proposal) note(level schema.Level, subject, format string, args ...any)
 }
 
 // Propose renders the chart with its defaults and the fixed values, for releases named with prefix.
-// A chart that cannot be rendered gives a note, not an error: only the end of ctx does that.
+// A chart that fails to render gives a note. A rendering that takes too long, or the end of ctx, gives an error.
 func Propose(ctx context.Context, chart *helmchart.Chart, prefix string, fixed map[string]any) (Proposal, error) {
 	var p Proposal
 	if len(chart.Templates)+len(chart.Dependencies()) == 0 {
 		p.note(schema.Warning, "", "the chart has no templates, so no monitors, Secrets or Services are proposed")
 		return p, nil
 	}
-	t := trial{chart: chart, prefix: prefix, values: fixed}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	t := trial{chart: chart, prefix: prefix, values: fixed, abort: abort}
 	seen, err := t.observe(ctx)
-	if err != nil && !errors.Is(err, errSlow) {
+	if err != nil {
 		if partial, ok := t.salvage(ctx); ok {
 			p.note(schema.Warning, "", "the chart cannot be rendered with its defaults, so tenants or --set must give more, and the proposals may be incomplete: %s", oneLine(err))
 			seen, err = partial, nil
@@ -44,13 +45,13 @@ func Propose(ctx context.Context, chart *helmchart.Chart, prefix string, fixed m
 	}
 	if err != nil {
 		p.note(schema.Warning, "", "the chart cannot be rendered, so no monitors, Secrets or Services are proposed and its reach is unchecked: %s", oneLine(err))
-		return p, ctx.Err()
+		return p, context.Cause(ctx)
 	}
 	p.checkReach(seen)
 	p.proposeWorkloads(seen, chart.Name())
 	p.proposeExposure(append([]observation{seen}, t.observeOptional(ctx)...), fixed)
 	p.ObjectValues = t.findObjectValues(ctx)
-	return p, ctx.Err()
+	return p, context.Cause(ctx)
 }
 
 func oneLine(err error) string {

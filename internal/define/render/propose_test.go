@@ -203,3 +203,18 @@ func TestObjectValuesAreFoundByTrial(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestSlowRenderingEndsTheTrial(t *testing.T) {
+	chart := chartOf(t, "", manifest("v1", "Service", "a", ""))
+	ctx, abort := context.WithCancelCause(t.Context())
+	defer abort(nil)
+	expired, expire := context.WithCancelCause(ctx)
+	expire(errSlow)
+	slow := trial{chart: chart, abort: abort}
+	if _, err := slow.observe(expired); !errors.Is(err, errSlow) {
+		t.Fatalf("got %v", err)
+	}
+	if _, err := Propose(ctx, chart, "p-", nil); !errors.Is(err, errSlow) {
+		t.Errorf("a later rendering gave %v", err)
+	}
+}

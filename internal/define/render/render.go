@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	// Timeout bounds one rendering.
-	Timeout = 30 * time.Second
+	// timeout bounds one rendering.
+	timeout = 15 * time.Second
 	// kubeVersion is the version that templates are told of. It is fixed so that results are.
 	kubeVersion = "v1.37.0"
 )
@@ -65,7 +65,10 @@ type rendering struct {
 // render returns the chart's objects, without its tests, in a stable order. It reaches no network.
 // A template that never ends is abandoned, since Go's templates cannot be stopped.
 func (r rendering) render(ctx context.Context, chart *helmchart.Chart) ([]object, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, Timeout, errSlow)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errSlow)
 	defer cancel()
 	type outcome struct {
 		objects []object
@@ -89,7 +92,7 @@ func (r rendering) render(ctx context.Context, chart *helmchart.Chart) ([]object
 	}
 }
 
-var errSlow = fmt.Errorf("rendering took longer than %s", Timeout)
+var errSlow = fmt.Errorf("rendering its templates once takes longer than the limit of %s", timeout)
 
 func (r rendering) run(ctx context.Context, chart *helmchart.Chart) ([]object, error) {
 	if err := chartutil.ProcessDependencies(chart, r.values); err != nil {

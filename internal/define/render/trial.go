@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -26,6 +27,17 @@ type trial struct {
 	prefix  string
 	values  map[string]any
 	lenient bool
+	// abort cancels the context of all renderings.
+	abort context.CancelCauseFunc
+}
+
+// render aborts the trial if a rendering is too slow, since that one goes on running.
+func (t trial) render(ctx context.Context, r rendering) ([]object, error) {
+	objects, err := r.render(ctx, t.chart)
+	if errors.Is(err, errSlow) {
+		t.abort(err)
+	}
+	return objects, err
 }
 
 // observation holds a chart's objects, with templates in the place of the release's name and namespace.
@@ -87,7 +99,7 @@ func emptyTemplate(chart *helmchart.Chart, name string) bool {
 }
 
 func (t trial) renderAs(ctx context.Context, name, namespace string) ([]object, error) {
-	objects, err := rendering{t.prefix + name, namespace, t.values, t.lenient}.render(ctx, t.chart)
+	objects, err := t.render(ctx, rendering{t.prefix + name, namespace, t.values, t.lenient})
 	// The chart's own braces are written as an action, so that they stay text in a definition.
 	generalize := strings.NewReplacer("{{", `{{ "{{" }}`, t.prefix+name, releaseTemplate, namespace, namespaceTemplate, name, nameTemplate)
 	for _, o := range objects {
