@@ -57,7 +57,7 @@ func Compile(rules []chandlerv1.ConversionRule, versions []Version, path *field.
 	return compile(rules, versions, path, limited).finish(rules, versions, path)
 }
 
-// CompileAccepted is Compile for rules that were accepted before. It waives the limits on their number, length
+// CompileAccepted is Compile for rules that were accepted before. It ignores the limits on their number, length
 // and estimated cost, which may have become stricter since. The limit on cost at run time stays.
 func CompileAccepted(rules []chandlerv1.ConversionRule, versions []Version, path *field.Path) (*Converter, field.ErrorList) {
 	return compile(rules, versions, path, unlimited).finish(rules, versions, path)

@@ -1,7 +1,9 @@
 // Package conversion converts objects between the versions of a kind by declarative rules.
 //
-// A conversion loses nothing. After each step it works out what the way back would give, and keeps the
-// difference from the original in an annotation, which the way back consumes.
+// A step is one direction of one rule, and a conversion is a chain of steps. It loses nothing: after each step,
+// the converter runs the reverse step on the result and compares that with the original. The difference is kept
+// as patches in KeptAnnotation. Converting back applies and removes them, except where the object has been
+// edited meanwhile.
 package conversion
 
 import (

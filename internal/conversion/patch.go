@@ -43,7 +43,8 @@ func (c cursor) field(name string) cursor {
 
 func (c cursor) computed() bool { return c.targets != nil && c.targets.set != nil }
 
-// guard digests what the rules gave at the cursor, and the inputs they gave it from.
+// guard returns a digest of the value at the cursor and of the fields that it was computed from. If the digest
+// differs when the patch is applied, the object was edited there.
 func (c cursor) guard(given slot) string {
 	switch {
 	case c.computed():

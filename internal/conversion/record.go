@@ -22,7 +22,7 @@ type record struct {
 	Unread string `json:"unread,omitempty"`
 }
 
-// wayBack corrects what the rules give for one version.
+// wayBack holds what the rules alone would get wrong when they convert the object back to one version.
 type wayBack struct {
 	Fields map[string]*patch `json:"fields,omitempty"`
 	// Waived are the digests of expressions that fail on the object as converted. While their inputs stay the

@@ -1,4 +1,5 @@
-// Package definition turns an ApplicationDefinition into a validated kind. It talks to no cluster.
+// Package definition turns an ApplicationDefinition into a kind that the CRD engine can serve. The CRD engine is
+// k8s.io/apiextensions-apiserver, which the server embeds. This package talks to no cluster.
 package definition
 
 import (

@@ -25,11 +25,12 @@ func (p *Proposal) proposeExposure(observations []observation, fixed map[string]
 	p.Ingresses = p.expose(observations, "Ingress", func(object, []object) string { return "" })
 }
 
-// expose names the objects of a kind that whyHide, given each with its siblings, finds no reason against.
+// expose selects the objects of a kind by name. It leaves out each one for which whyHide returns a reason.
 func (p *Proposal) expose(observations []observation, kind string, whyHide func(object, []object) string) cozyv1.Exposure {
 	shown, hidden := map[string]bool{}, map[string]string{}
 	for _, seen := range observations {
-		// A name that the namesake alone has is taken on trust only if every other name proved stable.
+		// A name that appears only when the release is named like the chart was rendered once, so it may be
+		// random. It is used only if no other name differed between two renderings.
 		stable := true
 		for _, o := range ofKind(seen.objects, kind) {
 			if !has(seen.again, o) {

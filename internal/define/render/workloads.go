@@ -40,7 +40,7 @@ func (p *Proposal) proposeWorkloads(seen observation, chartName string) {
 			p.note(schema.Warning, describe(set), "its monitor misses an application with %q in its name; --prefix %s- avoids that", chartName, chartName)
 		}
 		p.addWorkload(roleOf(set, chartName), selector)
-		// Only the main set must run: a tenant may well switch the others off.
+		// Only the main set of pods must be running, since a tenant may switch the others off.
 		if len(p.Workloads) == 1 && set.value("spec", "replicas") != 0.0 {
 			p.Workloads[0].MinReplicas = new(int32(1))
 		}
