@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/render"
 	"github.com/chandler-io/chandler/internal/billing/report"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
 )
 
 func newUsageCommand() *cobra.Command {
@@ -61,7 +61,7 @@ func newUsageCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		answer, err := kube.Report(cmd.Context(), config, query)
+		answer, err := usageclient.Report(cmd.Context(), config, query)
 		if err != nil {
 			return err
 		}

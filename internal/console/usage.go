@@ -7,8 +7,8 @@ import (
 	"time"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/render"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/internal/console/spending"
 )
 
@@ -28,7 +28,7 @@ func (v *visit) askUsage() (usagePage, *billingv1.UsageReport, error) {
 	query := v.r.URL.Query()
 	data := usagePage{Periods: spending.Periods(time.Now()), SubTenants: query.Get("subtenants") != ""}
 	data.Period = data.Periods[max(0, slices.IndexFunc(data.Periods, func(p spending.Period) bool { return p.Key == query.Get("period") }))]
-	report, err := kube.Report(v.ctx, v.client.Config, billingv1.Query{
+	report, err := usageclient.Report(v.ctx, v.client.Config, billingv1.Query{
 		Tenant: v.scope.Namespace, IncludeSubTenants: data.SubTenants, GroupBy: billingv1.ByApplication, Step: billingv1.StepDay,
 		StartTimestamp: billingv1.NewTime(data.Period.Start), EndTimestamp: billingv1.NewTime(data.Period.End),
 	})

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/discovery"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"k8s.io/kube-aggregator/pkg/apis/apiregistration/v1/helper"
 
@@ -112,13 +111,9 @@ func (c *Cluster) tryAPIService(ctx context.Context, service *apiregistrationv1.
 	if available.Status != apiregistrationv1.ConditionTrue {
 		return errors.New(available.Message)
 	}
-	host, err := discovery.NewDiscoveryClientForConfig(c.Config)
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	return host.RESTClient().Get().AbsPath("apis", service.Spec.Group, service.Spec.Version).Do(ctx).Error()
+	return c.Discovery.RESTClient().Get().AbsPath("apis", service.Spec.Group, service.Spec.Version).Do(ctx).Error()
 }
 
 // wantedAPIServices names the one for billing, and one for each version that a definition is served in.

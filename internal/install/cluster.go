@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/chandler-io/chandler/internal/install/check"
-	"github.com/chandler-io/chandler/internal/kube/scheme"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 const (
@@ -42,14 +42,12 @@ func Connect(ctx context.Context, config *rest.Config, namespace string, out io.
 		return nil, err
 	}
 	log.SetLogger(logr.Discard())
-	config = rest.CopyConfig(config)
-	config.QPS = -1
-	c, err := client.New(config, client.Options{Scheme: scheme.New()})
+	clients, err := kube.NewClients(config)
 	if err != nil {
 		return nil, err
 	}
 	crd := &apiextensionsv1.CustomResourceDefinition{}
-	if err := c.Get(ctx, client.ObjectKey{Name: definitionsCRD}, crd); client.IgnoreNotFound(err) != nil {
+	if err := clients.Client.Get(ctx, client.ObjectKey{Name: definitionsCRD}, crd); client.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("looking for Chandler at %s: %w", config.Host, err)
 	}
 	home := crd.Annotations[homeAnnotation]
@@ -57,7 +55,7 @@ func Connect(ctx context.Context, config *rest.Config, namespace string, out io.
 		return nil, fmt.Errorf("the chart is installed as release %q; these commands need it to be named %q", other, ReleaseName)
 	}
 	return &Cluster{
-		Cluster: check.Cluster{Config: config, Client: c, Namespace: cmp.Or(namespace, home, DefaultNamespace)},
+		Cluster: check.Cluster{Clients: clients, Namespace: cmp.Or(namespace, home, DefaultNamespace)},
 		out:     out,
 		home:    home,
 	}, nil

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/chandler-io/chandler/internal/install"
-	"github.com/chandler-io/chandler/internal/kube/scheme"
+	"github.com/chandler-io/chandler/internal/kube"
 	"github.com/chandler-io/chandler/internal/sandbox/flux"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
 	"github.com/chandler-io/chandler/internal/sandbox/volumes"
@@ -28,8 +28,7 @@ import (
 // cluster is a sandbox whose API server is up.
 type cluster struct {
 	*sandbox
-	config *rest.Config
-	client client.Client
+	*kube.Clients
 }
 
 func (s *sandbox) connect() (*cluster, error) {
@@ -37,10 +36,10 @@ func (s *sandbox) connect() (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	config.WarningHandler = rest.NoWarnings{}
 	log.SetLogger(logr.Discard())
-	c, err := client.New(config, client.Options{Scheme: scheme.New()})
-	return &cluster{sandbox: s, config: config, client: c}, err
+	clients, err := kube.NewClients(config)
+	return &cluster{sandbox: s, Clients: clients}, err
 }
 
 // populate gives the cluster its nodes and storage, Flux's CRDs and Chandler's chart.
@@ -55,7 +54,7 @@ func (c *cluster) populate(ctx context.Context) error {
 		fixtures = append(fixtures, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: systemNamespace}})
 	}
 	for _, object := range fixtures {
-		if err := client.IgnoreAlreadyExists(c.client.Create(ctx, object)); err != nil {
+		if err := client.IgnoreAlreadyExists(c.Client.Create(ctx, object)); err != nil {
 			return fmt.Errorf("creating %s: %w", object.GetName(), err)
 		}
 	}
@@ -64,7 +63,7 @@ func (c *cluster) populate(ctx context.Context) error {
 		return err
 	}
 	for _, object := range objects {
-		err := c.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("chandler-sandbox"), client.ForceOwnership)
+		err := c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("chandler-sandbox"), client.ForceOwnership)
 		if err != nil {
 			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
@@ -105,7 +104,7 @@ func (c *cluster) writeAccountKubeconfig(ctx context.Context, role string) error
 	}
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: systemNamespace, Name: "chandler-" + role}}
 	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(credentialLifetime.Seconds()))}}
-	if err := c.client.SubResource("token").Create(ctx, account, token); err != nil {
+	if err := c.Client.SubResource("token").Create(ctx, account, token); err != nil {
 		return err
 	}
 	return c.writeKubeconfig(c.kubeconfigOf(role), systemNamespace, &clientcmdapi.AuthInfo{Token: token.Status.Token})

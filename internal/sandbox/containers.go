@@ -120,7 +120,7 @@ func (c *cluster) awaitNode(ctx context.Context) error {
 	port := c.ports.number(layout.Proxy)
 	pool := netip.PrefixFrom(netip.AddrFrom4([4]byte{127, byte(port >> 8), byte(port), 0}), 24)
 	go func() {
-		if err := loadbalancer.Run(ctx, c.config, pool, c.node.Dial); err != nil && ctx.Err() == nil {
+		if err := loadbalancer.Run(ctx, c.Config, pool, c.node.Dial); err != nil && ctx.Err() == nil {
 			fmt.Fprintln(c.Progress, "load balancers are not served:", err)
 		}
 	}()
@@ -133,7 +133,7 @@ func (c *cluster) awaitNode(ctx context.Context) error {
 // nodeTakesPods returns nil once the taints of a node that is new, or was down, have been lifted.
 func (c *cluster) nodeTakesPods(ctx context.Context) error {
 	var n corev1.Node
-	if err := c.client.Get(ctx, client.ObjectKey{Name: node.Name}, &n); err != nil {
+	if err := c.Client.Get(ctx, client.ObjectKey{Name: node.Name}, &n); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool {

@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
@@ -28,7 +27,7 @@ const catalogName = catalog.RepositoryName
 
 // crdAnswers returns nil once a CRD is established.
 func (c *cluster) crdAnswers(ctx context.Context, crd *unstructured.Unstructured) error {
-	if err := c.client.Get(ctx, client.ObjectKeyFromObject(crd), crd); err != nil {
+	if err := c.Client.Get(ctx, client.ObjectKeyFromObject(crd), crd); err != nil {
 		return err
 	}
 	result, err := status.Compute(crd)
@@ -63,19 +62,19 @@ func (c *cluster) awaitPlatform(ctx context.Context) error {
 
 // podsAdmitted looks for the default account, without which a namespace admits no pod.
 func (c *cluster) podsAdmitted(ctx context.Context) error {
-	return c.client.Get(ctx, client.ObjectKey{Namespace: c.userNamespace(), Name: "default"}, &corev1.ServiceAccount{})
+	return c.Client.Get(ctx, client.ObjectKey{Namespace: c.userNamespace(), Name: "default"}, &corev1.ServiceAccount{})
 }
 
 func (c *cluster) catalogSeeded(ctx context.Context) error {
 	if args, err := c.dir.Args(layout.Controller); err != nil || slices.Contains(args, "--seed-catalog=false") {
 		return err
 	}
-	return c.client.Get(ctx, client.ObjectKey{Namespace: systemNamespace, Name: catalogName}, &corev1.ConfigMap{})
+	return c.Client.Get(ctx, client.ObjectKey{Namespace: systemNamespace, Name: catalogName}, &corev1.ConfigMap{})
 }
 
 func (c *cluster) catalogFetched(ctx context.Context) error {
 	var repository sourcev1.HelmRepository
-	if err := c.client.Get(ctx, client.ObjectKey{Namespace: systemNamespace, Name: catalogName}, &repository); err != nil {
+	if err := c.Client.Get(ctx, client.ObjectKey{Namespace: systemNamespace, Name: catalogName}, &repository); err != nil {
 		return err
 	}
 	if repository.Status.ObservedGeneration != repository.Generation || !meta.IsStatusConditionTrue(repository.Status.Conditions, "Ready") {
@@ -88,14 +87,10 @@ func (c *cluster) catalogFetched(ctx context.Context) error {
 // status is not enough: it may be the last run's.
 func (c *cluster) kindsAnswer(ctx context.Context) error {
 	var definitions cozyv1.ApplicationDefinitionList
-	if err := c.client.List(ctx, &definitions); err != nil {
+	if err := c.Client.List(ctx, &definitions); err != nil {
 		return err
 	}
-	api, err := discovery.NewDiscoveryClientForConfig(c.config)
-	if err != nil {
-		return err
-	}
-	_, discovered, failed, err := api.GroupsAndMaybeResources()
+	_, discovered, failed, err := c.Discovery.GroupsAndMaybeResources()
 	if err != nil {
 		return err
 	}
@@ -118,7 +113,7 @@ func (c *cluster) kindsAnswer(ctx context.Context) error {
 			if !slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == plural }) {
 				return fmt.Errorf("discovery of %s lacks %s", version, plural)
 			}
-			if err := api.RESTClient().Get().AbsPath("apis", c.AppsGroup, name, "namespaces", systemNamespace, plural).Do(ctx).Error(); err != nil {
+			if err := c.Discovery.RESTClient().Get().AbsPath("apis", c.AppsGroup, name, "namespaces", systemNamespace, plural).Do(ctx).Error(); err != nil {
 				return err
 			}
 		}

@@ -213,7 +213,7 @@ func (s *sandbox) boot(ctx context.Context) error {
 		return err
 	}
 	fmt.Fprintln(s.Progress, "adding the demonstration's data")
-	return demo.Seed(ctx, cluster.config, s.endpoints[layout.VictoriaMetrics].URL)
+	return demo.Seed(ctx, cluster.Config, s.endpoints[layout.VictoriaMetrics].URL)
 }
 
 // shutDown stops each component before those that it needs, which it would otherwise wait for.

@@ -18,9 +18,9 @@ import (
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/outbox"
 	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/kube"
 	"github.com/chandler-io/chandler/internal/kube/feed"
 )
 

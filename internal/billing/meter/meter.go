@@ -18,11 +18,11 @@ import (
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/meter/workloads"
 	"github.com/chandler-io/chandler/internal/billing/outbox"
 	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 const (

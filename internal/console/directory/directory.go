@@ -14,13 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 // Namespace is a place where applications may be.
@@ -48,12 +48,12 @@ type entry struct {
 // Start returns once the directory is filled, and keeps it current until ctx ends. If lenient, it makes
 // do with an account that may not list definitions or namespaces, such as a tenant's own.
 func Start(ctx context.Context, config *rest.Config, group string, lenient bool) (*Directory, error) {
-	client, err := dynamic.NewForConfig(config)
+	clients, err := kube.NewClients(config)
 	if err != nil {
 		return nil, err
 	}
 	d := &Directory{}
-	d.definitions, err = follow(ctx, client, cozyv1.GroupVersion.WithResource("applicationdefinitions"), func(u *unstructured.Unstructured, e *entry) {
+	d.definitions, err = follow(ctx, clients.Dynamic, cozyv1.GroupVersion.WithResource("applicationdefinitions"), func(u *unstructured.Unstructured, e *entry) {
 		var def cozyv1.ApplicationDefinition
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &def); err != nil {
 			klog.ErrorS(err, "Leaving out a definition that cannot be read", "name", u.GetName())
@@ -62,15 +62,14 @@ func Start(ctx context.Context, config *rest.Config, group string, lenient bool)
 		e.kind = fromDefinition(&def, group)
 	})
 	if lenient && apierrors.IsForbidden(err) {
-		d.published = &published{group: group}
-		d.published.client, err = discovery.NewDiscoveryClientForConfig(config)
+		d.published, err = &published{group: group, client: clients.Discovery}, nil
 	}
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("is Chandler installed in this cluster? %w", err)
 	} else if err != nil {
 		return nil, err
 	}
-	d.namespaces, err = follow(ctx, client, schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}, func(u *unstructured.Unstructured, e *entry) {
+	d.namespaces, err = follow(ctx, clients.Dynamic, schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}, func(u *unstructured.Unstructured, e *entry) {
 		name, labels := u.GetName(), u.GetLabels()
 		e.namespace = Namespace{Name: name, Tenant: cozyv1.IsTenant(name, labels), Ancestors: cozyv1.Ancestors(name, labels)}
 	})

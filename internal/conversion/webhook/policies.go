@@ -14,15 +14,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/dynamicinformer"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/conversion"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 // watchLag is how long a request waits for a policy that the controller may have seen before this server.
@@ -52,23 +51,19 @@ type revision struct {
 
 // NewPolicies returns Policies that are empty until Run is called.
 func NewPolicies(config *rest.Config) (*Policies, error) {
-	objects, err := dynamic.NewForConfig(config)
+	clients, err := kube.NewClients(config)
 	if err != nil {
 		return nil, err
 	}
-	heads, err := metadata.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	extensions, err := apiextensionsclient.NewForConfig(config)
+	extensions, err := apiextensionsclient.NewForConfigAndClient(clients.Config, clients.HTTP)
 	if err != nil {
 		return nil, err
 	}
 	policies := chandlerv1.GroupVersion.WithResource("conversionpolicies")
 	crds := apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 	p := &Policies{
-		policies:  dynamicinformer.NewFilteredDynamicInformer(objects, policies, "", 0, nil, nil).Informer(),
-		revisions: metadatainformer.NewFilteredMetadataInformer(heads, crds, "", 0, nil, nil).Informer(),
+		policies:  dynamicinformer.NewFilteredDynamicInformer(clients.Dynamic, policies, "", 0, nil, nil).Informer(),
+		revisions: metadatainformer.NewFilteredMetadataInformer(clients.Metadata, crds, "", 0, nil, nil).Informer(),
 		crds:      extensions.CustomResourceDefinitions(),
 	}
 	if err := p.revisions.SetTransform(keepRevision); err != nil {

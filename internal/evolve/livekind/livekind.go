@@ -15,38 +15,27 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
-	"github.com/chandler-io/chandler/internal/kube/scheme"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 // Cluster holds the clients of one cluster. They have no rate limit, and print no deprecation warnings.
-type Cluster struct {
-	Client    client.Client
-	Dynamic   dynamic.Interface
-	Discovery *discovery.DiscoveryClient
-}
+type Cluster struct{ *kube.Clients }
 
 // Connect returns the clients for a cluster.
 func Connect(config *rest.Config) (*Cluster, error) {
 	config = rest.CopyConfig(config)
-	config.QPS, config.WarningHandler, config.WarningHandlerWithContext = -1, rest.NoWarnings{}, rest.NoWarnings{}
-	c := &Cluster{}
-	var err error
-	if c.Client, err = client.New(config, client.Options{Scheme: scheme.New()}); err != nil {
+	config.WarningHandler, config.WarningHandlerWithContext = rest.NoWarnings{}, rest.NoWarnings{}
+	clients, err := kube.NewClients(config)
+	if err != nil {
 		return nil, err
 	}
-	if c.Dynamic, err = dynamic.NewForConfig(config); err != nil {
-		return nil, err
-	}
-	c.Discovery, err = discovery.NewDiscoveryClientForConfig(config)
-	return c, err
+	return &Cluster{clients}, nil
 }
 
 // Kind is a kind as a cluster serves it.

@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 // Level says how bad a finding is.
@@ -71,8 +70,7 @@ func (f Findings) Print(w io.Writer) error {
 
 // Cluster is a cluster to examine.
 type Cluster struct {
-	Config *rest.Config
-	Client client.Client
+	*kube.Clients
 	// Namespace is Chandler's own.
 	Namespace string
 }

@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
@@ -35,11 +34,7 @@ const (
 )
 
 func (c Cluster) kubernetes(context.Context) (Findings, error) {
-	api, err := discovery.NewDiscoveryClientForConfig(c.Config)
-	if err != nil {
-		return nil, err
-	}
-	info, err := api.ServerVersion()
+	info, err := c.Discovery.ServerVersion()
 	if err != nil {
 		return nil, err
 	}

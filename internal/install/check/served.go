@@ -36,11 +36,7 @@ func (c Cluster) servedAPI(ctx context.Context) (api servedAPI, _ error) {
 	if err != nil {
 		return api, err
 	}
-	httpClient, err := rest.HTTPClientFor(c.Config)
-	if err != nil {
-		return api, err
-	}
-	host, _, err := rest.DefaultServerUrlFor(c.Config)
+	base, _, err := rest.DefaultServerUrlFor(c.Config)
 	if err != nil {
 		return api, err
 	}
@@ -48,7 +44,7 @@ func (c Cluster) servedAPI(ctx context.Context) (api servedAPI, _ error) {
 		if !helper.IsAPIServiceConditionTrue(&service, apiregistrationv1.Available) {
 			continue
 		}
-		if err := api.discover(ctx, httpClient, host, schema.GroupVersion{Group: service.Spec.Group, Version: service.Spec.Version}); err != nil {
+		if err := api.discover(ctx, c.HTTP, base, schema.GroupVersion{Group: service.Spec.Group, Version: service.Spec.Version}); err != nil {
 			return api, err
 		}
 	}
@@ -56,10 +52,10 @@ func (c Cluster) servedAPI(ctx context.Context) (api servedAPI, _ error) {
 }
 
 // discover adds one group version. It uses no discovery client, which would hide the answer's headers.
-func (api *servedAPI) discover(ctx context.Context, httpClient *http.Client, host *url.URL, groupVersion schema.GroupVersion) error {
+func (api *servedAPI) discover(ctx context.Context, httpClient *http.Client, base *url.URL, groupVersion schema.GroupVersion) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, host.JoinPath("apis", groupVersion.String()).String(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base.JoinPath("apis", groupVersion.String()).String(), nil)
 	if err != nil {
 		return err
 	}

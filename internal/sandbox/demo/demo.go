@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
+	"github.com/chandler-io/chandler/internal/kube"
 	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 

@@ -20,10 +20,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/outbox"
 	"github.com/chandler-io/chandler/internal/billing/report"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/test/internal/metered"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 )
@@ -135,7 +135,7 @@ func changeReadiness(b *testing.B, env *testenv.Env, ns string, first int) []tim
 
 func timeReport(b *testing.B, env *testenv.Env, ns string, since time.Time, want int) float64 {
 	start := time.Now()
-	answer, err := kube.Report(b.Context(), env.Config, billingv1.Query{Tenant: ns, StartTimestamp: billingv1.NewTime(since), EndTimestamp: billingv1.NewTime(start)})
+	answer, err := usageclient.Report(b.Context(), env.Config, billingv1.Query{Tenant: ns, StartTimestamp: billingv1.NewTime(since), EndTimestamp: billingv1.NewTime(start)})
 	took := time.Since(start)
 	if metered.Must(b, err); len(answer.Report.Consumers) < want {
 		b.Fatalf("the report has %d consumers, want %d", len(answer.Report.Consumers), want)

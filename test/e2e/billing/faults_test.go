@@ -17,9 +17,9 @@ import (
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/meter"
 	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/test/internal/metered"
 	"github.com/chandler-io/chandler/test/internal/testenv"
@@ -61,7 +61,7 @@ func TestChurnThroughCrashesAndAnOutage(t *testing.T) {
 	env.Crash(t, firstStore)
 	second.kill()
 	env.Kill(t, "controller")
-	_, err := kube.Report(t.Context(), env.Config, early)
+	_, err := usageclient.Report(t.Context(), env.Config, early)
 	expectError(t, err, apierrors.IsServiceUnavailable, "usage store")
 	deleteNamespace(t, doomed)
 	env.Kubectl(t, "get", "postgreses", "-A")
@@ -95,7 +95,7 @@ func TestChurnThroughCrashesAndAnOutage(t *testing.T) {
 	env.Crash(t, firstStore)
 	expectUnchanged(t, "from the second store", whole, issued)
 	second.replace(t)
-	_, err = kube.Report(t.Context(), env.Config, whole)
+	_, err = usageclient.Report(t.Context(), env.Config, whole)
 	expectError(t, err, apierrors.IsServiceUnavailable, "it has lost the records of")
 	env.Start(t, firstStore)
 	expectUnchanged(t, "from the first store", whole, issued)
@@ -115,7 +115,7 @@ func TestDeletingTheLedgerAcceptsTheLossOfAStore(t *testing.T) {
 	anew := metered.Ledger(t, env, func(s chandlerv1.LedgerStatus) bool { return s.MeteringSince.After(lost.Status.MeteringSince.Time) })
 	env.Crash(t, firstStore)
 	testenv.Eventually(t, func() error {
-		answer, err := kube.Report(t.Context(), env.Config, query("", start.Add(-time.Hour), start.Add(time.Hour)))
+		answer, err := usageclient.Report(t.Context(), env.Config, query("", start.Add(-time.Hour), start.Add(time.Hour)))
 		if err == nil && !answer.Report.Gaps[0].EndTimestamp.Equal(anew.Status.MeteringSince.Time) {
 			t.Errorf("metering began anew at %s, and the gaps are %+v", anew.Status.MeteringSince, answer.Report.Gaps)
 		}
@@ -143,7 +143,7 @@ func TestAStoreThatWasOffTheListDoesNotAnswer(t *testing.T) {
 	env.Restart(t, "controller", second.flag())
 	ledger := metered.Ledger(t, env, func(s chandlerv1.LedgerStatus) bool { return s.Absences[0].Until != nil })
 	env.Crash(t, firstStore)
-	_, err := kube.Report(t.Context(), env.Config, query("", time.Now().Add(-time.Minute), time.Now()))
+	_, err := usageclient.Report(t.Context(), env.Config, query("", time.Now().Add(-time.Minute), time.Now()))
 	expectError(t, err, apierrors.IsServiceUnavailable, "off the list")
 	metered.Patch(t, env, ledger, `{"status": {"absences": null}}`)
 }
@@ -201,7 +201,7 @@ func TestARestartOfTheAPIServerIsAGap(t *testing.T) {
 	end := time.Now()
 	metered.Complete(t, env, end)
 	testenv.Eventually(t, func() error {
-		answer, err := kube.Report(t.Context(), env.Config, query(ns, start, end))
+		answer, err := usageclient.Report(t.Context(), env.Config, query(ns, start, end))
 		if err != nil {
 			return err
 		}

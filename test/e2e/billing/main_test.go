@@ -16,7 +16,7 @@ import (
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/test/internal/metered"
 	"github.com/chandler-io/chandler/test/internal/testenv"
@@ -79,7 +79,7 @@ func query(tenant string, start, end time.Time) billingv1.Query {
 
 func ask(t *testing.T, q billingv1.Query) billingv1.Report {
 	t.Helper()
-	answer, err := kube.Report(t.Context(), env.Config, q)
+	answer, err := usageclient.Report(t.Context(), env.Config, q)
 	metered.Must(t, err)
 	return answer.Report
 }

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/internal/install"
 	"github.com/chandler-io/chandler/internal/sandbox/demo"
@@ -113,7 +113,7 @@ func TestTheDemonstrationSaysThatItIsSynthetic(t *testing.T) {
 	metered.Must(t, demo.Seed(t.Context(), env.Config, env.URL(firstStore)))
 	expectUnchanged(t, "after seeding again", q, first)
 	testenv.Eventually(t, func() error {
-		answer, err := kube.Report(t.Context(), env.As("someone", "tenant-acme-view"), query("tenant-acme", time.Now().Add(-time.Second), time.Now()))
+		answer, err := usageclient.Report(t.Context(), env.As("someone", "tenant-acme-view"), query("tenant-acme", time.Now().Add(-time.Second), time.Now()))
 		if err == nil && (len(answer.Report.Consumers) == 0 || answer.Report.Synthetic) {
 			return fmt.Errorf("the present is %+v", answer.Report)
 		}

@@ -18,8 +18,8 @@ import (
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/test/internal/metered"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 	"github.com/chandler-io/chandler/test/need"
@@ -94,7 +94,7 @@ func TestBadQueriesNameTheField(t *testing.T) {
 	backfill(t, records...)
 	q := query("large", past.AddDate(0, 0, -100), past)
 	q.Step = billingv1.StepHour
-	_, err := kube.Report(t.Context(), env.Config, q)
+	_, err := usageclient.Report(t.Context(), env.Config, q)
 	expectError(t, err, apierrors.IsInvalid, "query.groupBy", "more than 100000 consumers", "longer step")
 	if future := ask(t, query("large", past.AddDate(500, 0, 0), past.AddDate(501, 0, 0))); len(future.Consumers) > 0 || !future.Provisional {
 		t.Errorf("the future holds %+v", future)
@@ -157,7 +157,7 @@ func TestWhoMayReadWhat(t *testing.T) {
 		{"auditor", billingv1.Query{Tenant: "deleted"}, "d"},
 	} {
 		c.query.StartTimestamp, c.query.EndTimestamp = billingv1.NewTime(day), billingv1.NewTime(day.Add(time.Hour))
-		answer, err := kube.Report(t.Context(), env.As(c.user), c.query)
+		answer, err := usageclient.Report(t.Context(), env.As(c.user), c.query)
 		if strings.HasPrefix(c.want, "forbidden") {
 			expectError(t, err, apierrors.IsForbidden, c.want)
 			continue
@@ -187,7 +187,7 @@ func TestUsageOutlivesItsApplicationAndTenant(t *testing.T) {
 	q.IncludeSubTenants, q.GroupBy = true, billingv1.ByApplication
 	viewer := env.As("someone", "tenant-root-view")
 	billed := func() error {
-		answer, err := kube.Report(t.Context(), viewer, q)
+		answer, err := usageclient.Report(t.Context(), viewer, q)
 		if err == nil && !slices.ContainsFunc(answer.Report.Consumers, func(c billingv1.Consumer) bool {
 			return c.Tenant == "tenant-brief" && c.Application == "postgres-db" && c.Kind == "postgres" && c.Consumptions[0].ResourceType == billingv1.VCPUHours
 		}) {

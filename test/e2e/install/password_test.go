@@ -19,7 +19,7 @@ import (
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/internal/sandbox/process"
 	"github.com/chandler-io/chandler/internal/sandbox/toolchain"
 	"github.com/chandler-io/chandler/test/internal/metered"
@@ -191,7 +191,7 @@ func TestNoUsageIsLostWhileThePasswordArrives(t *testing.T) {
 		t.Errorf("the store counts as another: %+v", ledger.Status.Absences)
 	}
 	testenv.Eventually(t, func() error {
-		answer, err := kube.Report(t.Context(), env.Config, billingv1.Query{Tenant: tenant, StartTimestamp: billingv1.NewTime(begin), EndTimestamp: billingv1.NewTime(end)})
+		answer, err := usageclient.Report(t.Context(), env.Config, billingv1.Query{Tenant: tenant, StartTimestamp: billingv1.NewTime(begin), EndTimestamp: billingv1.NewTime(end)})
 		if err != nil {
 			return err
 		}

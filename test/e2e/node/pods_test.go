@@ -14,7 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/test/internal/metered"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 )
@@ -89,7 +89,7 @@ func finalUsage(t *testing.T, env *testenv.Env, namespace string, start time.Tim
 	t.Helper()
 	end := time.Now().Add(time.Second)
 	metered.Complete(t, env, end)
-	answer, err := kube.Report(t.Context(), env.Config, billingv1.Query{
+	answer, err := usageclient.Report(t.Context(), env.Config, billingv1.Query{
 		Tenant: namespace, StartTimestamp: billingv1.NewTime(start.Add(-time.Second)), EndTimestamp: billingv1.NewTime(end)})
 	must(t, err)
 	if answer.Report.Provisional {

@@ -19,7 +19,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/internal/sandbox/node"
 	"github.com/chandler-io/chandler/internal/sandbox/ociarchive"
 	"github.com/chandler-io/chandler/test/internal/metered"
@@ -127,7 +127,7 @@ func TestChandlerInPods(t *testing.T) {
 
 	t.Log("a rolling upgrade")
 	p.upgradeUnderLoad(t)
-	again, err := kube.Report(t.Context(), p.env.Config, first.Query)
+	again, err := usageclient.Report(t.Context(), p.env.Config, first.Query)
 	must(t, err)
 	if diff := cmp.Diff(first.Report.Consumers, again.Report.Consumers); diff != "" {
 		t.Errorf("a final bill has changed (-before +after):\n%s", diff)
@@ -179,7 +179,7 @@ func (p platform) bill(t *testing.T, pod testenv.Pod) *billingv1.UsageReport {
 	t.Helper()
 	end := time.Now().Truncate(time.Second)
 	metered.Complete(t, p.env, end)
-	answer, err := kube.Report(t.Context(), p.env.Config, billingv1.Query{
+	answer, err := usageclient.Report(t.Context(), p.env.Config, billingv1.Query{
 		Tenant: pod.Namespace, Workload: pod.Name, StartTimestamp: billingv1.NewTime(p.start), EndTimestamp: billingv1.NewTime(end)})
 	must(t, err)
 	want, got := "", ""

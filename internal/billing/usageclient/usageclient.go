@@ -1,4 +1,5 @@
-package kube
+// Package usageclient asks a cluster for a UsageReport.
+package usageclient
 
 import (
 	"context"
@@ -28,9 +29,11 @@ func Report(ctx context.Context, config *rest.Config, query billingv1.Query) (*b
 		return nil, err
 	}
 	result := c.Post().Resource(billingv1.Resource.Resource).SetHeader("Content-Type", config.ContentType).Body(body).Do(ctx)
-	if err := result.Error(); apierrors.IsNotFound(err) {
+	err = result.Error()
+	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("the cluster does not serve %s; is Chandler installed? (%w)", billingv1.GroupVersion, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	body, _ = result.Raw()
