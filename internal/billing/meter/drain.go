@@ -21,7 +21,6 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/outbox"
 	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/internal/kube"
-	"github.com/chandler-io/chandler/internal/kube/feed"
 )
 
 // ErrSegmentsLost tells that Drain has freed the Workloads, but had nowhere to record their usage.
@@ -41,7 +40,7 @@ func Drain(ctx context.Context, config *rest.Config, namespace string) error {
 	}
 	var held []*cozyv1.Workload
 	var records []chandlerv1.UsageRecord
-	_, err = feed.List(ctx, c, &cozyv1.WorkloadList{}, func(o client.Object) {
+	_, err = kube.List(ctx, c, &cozyv1.WorkloadList{}, func(o client.Object) {
 		w := o.(*cozyv1.Workload)
 		if controllerutil.ContainsFinalizer(w, cozyv1.UsageFinalizer) {
 			held = append(held, w)

@@ -18,7 +18,7 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
-	"github.com/chandler-io/chandler/internal/kube/feed"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 const (
@@ -196,7 +196,7 @@ func (o *Outbox) load(ctx context.Context) error {
 		known[b.object.Name] = b
 	}
 	var batches []*batch
-	_, err := feed.List(ctx, o.client, &chandlerv1.UsageBatchList{}, func(item client.Object) {
+	_, err := kube.List(ctx, o.client, &chandlerv1.UsageBatchList{}, func(item client.Object) {
 		object := item.(*chandlerv1.UsageBatch)
 		b := cmp.Or(known[object.Name], newBatch(object))
 		b.object = object

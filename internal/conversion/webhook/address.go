@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chandler-io/chandler/internal/certs"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 // PathPrefix is where the server mounts the webhook. The name of a CRD follows it.
@@ -59,18 +60,13 @@ func Needed(namespace string, crd *apiextensionsv1.CustomResourceDefinition) boo
 // Dependents names the CRDs that need the Chandler in a namespace.
 func Dependents(ctx context.Context, reader client.Reader, namespace string) ([]string, error) {
 	var names []string
-	for next := ""; ; {
-		var page apiextensionsv1.CustomResourceDefinitionList
-		if err := reader.List(ctx, &page, client.Limit(50), client.Continue(next)); err != nil {
-			return nil, fmt.Errorf("listing CustomResourceDefinitions: %w", err)
+	_, err := kube.List(ctx, reader, &apiextensionsv1.CustomResourceDefinitionList{}, func(crd *apiextensionsv1.CustomResourceDefinition) {
+		if Needed(namespace, crd) {
+			names = append(names, crd.Name)
 		}
-		for i := range page.Items {
-			if Needed(namespace, &page.Items[i]) {
-				names = append(names, page.Items[i].Name)
-			}
-		}
-		if next = page.Continue; next == "" {
-			return names, nil
-		}
+	}, client.Limit(50)) // a CRD can be large
+	if err != nil {
+		return nil, fmt.Errorf("listing CustomResourceDefinitions: %w", err)
 	}
+	return names, nil
 }

@@ -12,12 +12,13 @@ import (
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/kube"
 	"github.com/chandler-io/chandler/internal/release"
 )
 
-// census sorts the releases of a kind by where they stand. Each records its own version, so a migration that
+// tally sorts the releases of a kind by where they stand. Each records its own version, so a migration that
 // is interrupted needs no checkpoint.
-type census struct {
+type tally struct {
 	total int
 	// versions counts the releases in each version.
 	versions map[string]int
@@ -47,36 +48,30 @@ func (m *migration) migrateApplications(ctx context.Context) error {
 	return m.trimDefinition(ctx)
 }
 
-func (m *migration) count(ctx context.Context) (*census, error) {
+func (m *migration) count(ctx context.Context) (*tally, error) {
 	settings := &m.kind.Application.Settings
 	labels := client.MatchingLabels{appsv1.GroupLabel: m.Group, appsv1.KindLabel: m.kind.CRD.Spec.Names.Kind}
-	c := &census{versions: map[string]int{}}
-	for next := ""; ; {
-		var page helmv2.HelmReleaseList
-		if err := m.Client.List(ctx, &page, labels, client.Limit(250), client.Continue(next)); err != nil {
-			return nil, fmt.Errorf("listing HelmReleases: %w", err)
+	c := &tally{versions: map[string]int{}}
+	var failure error
+	_, err := kube.List(ctx, m.Client, &helmv2.HelmReleaseList{}, func(hr *helmv2.HelmRelease) {
+		if failure != nil || !release.Belongs(hr, settings.Definition, m.Group) {
+			return
 		}
-		for i := range page.Items {
-			hr := &page.Items[i]
-			if !release.Belongs(hr, settings.Definition, m.Group) {
-				continue
-			}
-			state, _, err := release.Follow(hr, settings)
-			if err != nil {
-				return nil, err
-			}
-			c.add(hr, state, release.StoredVersion(hr, settings), m.storage)
-		}
-		if next = page.Continue; next == "" {
-			return c, nil
-		}
+		var state release.State
+		state, _, failure = release.Follow(hr, settings)
+		c.add(hr, state, release.StoredVersion(hr, settings), m.storage)
+	}, labels, client.Limit(250))
+	if err != nil {
+		return nil, fmt.Errorf("listing HelmReleases: %w", err)
 	}
+	return c, failure
 }
 
-func (c *census) add(hr *helmv2.HelmRelease, state release.State, version, storage string) {
+func (c *tally) add(hr *helmv2.HelmRelease, state release.State, version, storage string) {
 	c.total++
 	c.versions[version]++
-	switch key := (client.ObjectKey{Namespace: hr.Namespace, Name: hr.Labels[appsv1.NameLabel]}); {
+	key := client.ObjectKey{Namespace: hr.Namespace, Name: hr.Labels[appsv1.NameLabel]}
+	switch {
 	case version == storage:
 	case state == release.Pinned:
 		c.pinned = append(c.pinned, key)

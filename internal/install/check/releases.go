@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	applicationv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 // refusal is a setting of Flux's that keeps a release from installing.
@@ -76,16 +77,8 @@ func (r refusals) findings() (found Findings) {
 
 func (c Cluster) releases(ctx context.Context) (Findings, error) {
 	all := refusals{}
-	for next := ""; ; {
-		var page helmv2.HelmReleaseList
-		if err := c.Client.List(ctx, &page, client.HasLabels{applicationv1.KindLabel}, client.Limit(500), client.Continue(next)); err != nil {
-			return nil, err
-		}
-		for i := range page.Items {
-			all.add(&page.Items[i])
-		}
-		if next = page.Continue; next == "" {
-			return all.findings(), nil
-		}
+	if _, err := kube.List(ctx, c.Client, &helmv2.HelmReleaseList{}, all.add, client.HasLabels{applicationv1.KindLabel}); err != nil {
+		return nil, err
 	}
+	return all.findings(), nil
 }

@@ -11,19 +11,18 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 const (
-	pageSize = 500
 	// The API server sends a bookmark once a minute, and two seconds before a watch times out. A
 	// short watch is therefore a way to ask for one.
 	shortWatch = 3 * time.Second
@@ -64,7 +63,7 @@ func New[T any](c client.WithWatch, empty client.ObjectList, h Handler[T]) *Feed
 	f := &Feed{client: c, empty: empty}
 	f.list = func(ctx context.Context) (string, error) {
 		var items []T
-		version, err := List(ctx, c, empty, func(o client.Object) { items = append(items, h.Reduce(o)) })
+		version, err := kube.List(ctx, c, empty, func(o client.Object) { items = append(items, h.Reduce(o)) })
 		if err == nil {
 			h.Replace(items, version)
 		}
@@ -79,23 +78,6 @@ func New[T any](c client.WithWatch, empty client.ObjectList, h Handler[T]) *Feed
 		}
 	}
 	return f
-}
-
-// List visits one snapshot of a resource, a page at a time, and returns its version.
-func List(ctx context.Context, c client.Reader, empty client.ObjectList, visit func(client.Object), opts ...client.ListOption) (string, error) {
-	for next := ""; ; {
-		page := empty.DeepCopyObject().(client.ObjectList)
-		if err := c.List(ctx, page, append([]client.ListOption{client.Limit(pageSize), client.Continue(next)}, opts...)...); err != nil {
-			return "", err
-		}
-		err := meta.EachListItemWithAlloc(page, func(o runtime.Object) error {
-			visit(o.(client.Object))
-			return nil
-		})
-		if next = page.GetContinue(); err != nil || next == "" {
-			return page.GetResourceVersion(), err
-		}
-	}
 }
 
 // Run follows the resource until ctx ends.
