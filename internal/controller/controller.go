@@ -74,6 +74,10 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 	if err != nil {
 		return err
 	}
+	serving, err := certificate.WatchServingSecret(mgr, opts.Namespace)
+	if err != nil {
+		return err
+	}
 	usageMeter, err := meter.New(cfg, metrics.Registry, metering)
 	if err != nil {
 		return err
@@ -81,8 +85,8 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 	group := opts.Platform.APIGroup()
 	err = errors.Join(
 		// Serving definitions as kinds.
-		certificate.Setup(mgr, opts.Namespace),
-		apiservice.Setup(mgr, apiservice.Options{Namespace: opts.Namespace, Port: opts.ServerPort, Platform: opts.Platform}),
+		certificate.Setup(mgr, opts.Namespace, serving),
+		apiservice.Setup(mgr, apiservice.Options{Namespace: opts.Namespace, Port: opts.ServerPort, Platform: opts.Platform}, serving),
 		acceptance.Setup(mgr, opts.Platform),
 		rollout.Setup(mgr, opts.Platform, opts.RolloutRate),
 		seeding.SetupRepository(mgr, opts.Namespace, opts.CatalogAddress, opts.CatalogURL),
@@ -92,7 +96,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		roles.SetupNamespaces(ctx, mgr, grants),
 		access.Setup(ctx, mgr, grants, group),
 		// Versions of ordinary CRDs.
-		conversionpolicy.Setup(mgr, webhook.Address{Namespace: opts.Namespace, Port: opts.ServerPort}),
+		conversionpolicy.Setup(mgr, webhook.Address{Namespace: opts.Namespace, Port: opts.ServerPort}, serving),
 		// Workloads and their usage.
 		mgr.Add(usageMeter),
 	)

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,6 +20,7 @@ import (
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/certs"
+	"github.com/chandler-io/chandler/internal/controller/certificate"
 	"github.com/chandler-io/chandler/internal/controller/single"
 	"github.com/chandler-io/chandler/internal/definition"
 )
@@ -46,24 +46,24 @@ type Options struct {
 }
 
 // Setup adds the reconciler to a manager.
-func Setup(mgr ctrl.Manager, opts Options) error {
-	bundle, err := single.Watch(mgr, &corev1.Secret{}, opts.Namespace, certs.ServingSecret)
-	if err != nil {
-		return err
-	}
+func Setup(mgr ctrl.Manager, opts Options, serving certificate.ServingSecret) error {
 	return ctrl.NewControllerManagedBy(mgr).Named("apiservice").WithOptions(single.Backoff()).
 		Watches(&cozyv1.ApplicationDefinition{}, single.Enqueue).
 		Watches(&apiregistrationv1.APIService{}, single.Enqueue).
-		WatchesRawSource(bundle).
-		Complete(&reconciler{Options: opts, client: mgr.GetClient(), live: mgr.GetAPIReader(), prober: NewProber(mgr), seen: map[string]sighting{}})
+		WatchesRawSource(serving.Changes()).
+		Complete(&reconciler{
+			Options: opts, client: mgr.GetClient(), live: mgr.GetAPIReader(), serving: serving,
+			prober: NewProber(mgr), seen: map[string]sighting{},
+		})
 }
 
 type reconciler struct {
 	Options
-	client client.Client
-	live   client.Reader
-	prober Prober
-	seen   map[string]sighting
+	client  client.Client
+	live    client.Reader
+	serving certificate.ServingSecret
+	prober  Prober
+	seen    map[string]sighting
 }
 
 // sighting is what the server last said it serves in one version, and since when.
@@ -77,11 +77,12 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	owner, secret := &rbacv1.ClusterRole{}, &corev1.Secret{}
+	owner := &rbacv1.ClusterRole{}
 	if err := r.live.Get(ctx, client.ObjectKey{Name: ownerRole}, owner); err != nil {
 		return ctrl.Result{}, err
 	}
-	if err := r.live.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: certs.ServingSecret}, secret); err != nil {
+	bundle, err := r.serving.Bundle(ctx)
+	if err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	var result ctrl.Result
@@ -91,7 +92,7 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 		if wait > 0 && (result.RequeueAfter == 0 || wait < result.RequeueAfter) {
 			result.RequeueAfter = wait
 		}
-		errs = append(errs, r.apply(ctx, version, owner, secret.Data[certs.BundleKey], refresh))
+		errs = append(errs, r.apply(ctx, version, owner, bundle, refresh))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return ctrl.Result{}, err

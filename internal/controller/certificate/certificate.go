@@ -17,16 +17,14 @@ import (
 )
 
 // Setup adds the reconciler to a manager.
-func Setup(mgr ctrl.Manager, namespace string) error {
-	builder := ctrl.NewControllerManagedBy(mgr).Named("certificate").WithOptions(single.Backoff()).WatchesRawSource(single.AtStart)
-	for _, name := range []string{certs.AuthoritySecret, certs.ServingSecret} {
-		changes, err := single.Watch(mgr, &corev1.Secret{}, namespace, name)
-		if err != nil {
-			return err
-		}
-		builder = builder.WatchesRawSource(changes)
+func Setup(mgr ctrl.Manager, namespace string, serving ServingSecret) error {
+	authority, err := single.Watch(mgr, &corev1.Secret{}, namespace, certs.AuthoritySecret)
+	if err != nil {
+		return err
 	}
-	return builder.Complete(&reconciler{client: mgr.GetClient(), namespace: namespace})
+	return ctrl.NewControllerManagedBy(mgr).Named("certificate").WithOptions(single.Backoff()).
+		WatchesRawSource(single.AtStart).WatchesRawSource(authority.Changes()).WatchesRawSource(serving.Changes()).
+		Complete(&reconciler{client: mgr.GetClient(), namespace: namespace})
 }
 
 type reconciler struct {
@@ -64,7 +62,7 @@ func data(pair certs.Pair) map[string][]byte {
 	return map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key}
 }
 
-// read returns a Secret, or one ready to create.
+// read returns a Secret, or one ready to create. It uses no cache, where a new authority might still be missing.
 func (r *reconciler) read(ctx context.Context, name string) (*corev1.Secret, error) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.namespace, Name: name}, Type: corev1.SecretTypeTLS}
 	return secret, client.IgnoreNotFound(r.client.Get(ctx, client.ObjectKeyFromObject(secret), secret))

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,18 +22,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
-	"github.com/chandler-io/chandler/internal/certs"
+	"github.com/chandler-io/chandler/internal/controller/certificate"
 	"github.com/chandler-io/chandler/internal/controller/single"
 	"github.com/chandler-io/chandler/internal/conversion/webhook"
 )
 
 // Setup adds the reconciler to a manager.
-func Setup(mgr ctrl.Manager, address webhook.Address) error {
-	r := &reconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), address: address}
-	bundle, err := single.Watch(mgr, &corev1.Secret{}, address.Namespace, certs.ServingSecret)
-	if err != nil {
-		return err
-	}
+func Setup(mgr ctrl.Manager, address webhook.Address, serving certificate.ServingSecret) error {
+	r := &reconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), address: address, serving: serving}
 	return errors.Join(
 		// A policy has the name of its CRD.
 		ctrl.NewControllerManagedBy(mgr).Named("conversionpolicy").WithOptions(single.Backoff()).
@@ -43,7 +38,7 @@ func Setup(mgr ctrl.Manager, address webhook.Address) error {
 				builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 			Complete(r),
 		ctrl.NewControllerManagedBy(mgr).Named("conversionpolicy-authority").WithOptions(single.Backoff()).
-			WatchesRawSource(bundle).Complete(reconcile.Func(r.reconcileAll)),
+			WatchesRawSource(serving.Changes()).Complete(reconcile.Func(r.reconcileAll)),
 	)
 }
 
@@ -51,6 +46,7 @@ type reconciler struct {
 	client  client.Client
 	live    client.Reader
 	address webhook.Address
+	serving certificate.ServingSecret
 }
 
 func (r *reconciler) reconcileAll(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
@@ -108,11 +104,11 @@ func (r *reconciler) connect(ctx context.Context, policy *chandlerv1.ConversionP
 			return err
 		}
 	}
-	secret := &corev1.Secret{}
-	if err := r.live.Get(ctx, client.ObjectKey{Namespace: r.address.Namespace, Name: certs.ServingSecret}, secret); err != nil {
+	bundle, err := r.serving.Bundle(ctx)
+	if err != nil {
 		return fmt.Errorf("reading the webhook's CA bundle: %v", err) //nolint:errorlint // NotFound would pass for the policy's own
 	}
-	return r.setConversion(ctx, crd, r.address.Conversion(crd.Name, secret.Data[certs.BundleKey]))
+	return r.setConversion(ctx, crd, r.address.Conversion(crd.Name, bundle))
 }
 
 // release takes the webhook off a CRD that has no more use for it, and lets the policy go.

@@ -32,12 +32,12 @@ func SetupRepository(mgr ctrl.Manager, namespace, address, url string) error {
 	if err := mgr.Add(&manager.Server{Name: "catalog", Server: server}); err != nil {
 		return err
 	}
-	changes, err := single.Watch(mgr, &sourcev1.HelmRepository{}, namespace, catalog.RepositoryName)
+	repository, err := single.Watch(mgr, &sourcev1.HelmRepository{}, namespace, catalog.RepositoryName)
 	if err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).Named("catalog").WithOptions(single.Backoff()).
-		WatchesRawSource(single.AtStart).WatchesRawSource(changes).
+		WatchesRawSource(single.AtStart).WatchesRawSource(repository.Changes()).
 		Complete(reconcile.Func(func(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 			source := &sourcev1.HelmRepository{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: catalog.RepositoryName}}
 			_, err := controllerutil.CreateOrPatch(ctx, mgr.GetClient(), source, func() error {

@@ -5,11 +5,8 @@ import (
 	"context"
 	"time"
 
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -29,19 +26,6 @@ var AtStart = source.Func(func(_ context.Context, queue workqueue.TypedRateLimit
 	queue.Add(request)
 	return nil
 })
-
-// Watch makes the request when one object changes. It needs rights to that name alone.
-func Watch(mgr ctrl.Manager, kind client.Object, namespace, name string) (source.Source, error) {
-	one, err := cache.New(mgr.GetConfig(), cache.Options{
-		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(),
-		DefaultNamespaces:    map[string]cache.Config{namespace: {}},
-		DefaultFieldSelector: fields.OneTermEqualSelector("metadata.name", name),
-	})
-	if err != nil {
-		return nil, err
-	}
-	return source.Kind(one, kind, Enqueue), mgr.Add(one)
-}
 
 // Backoff retries soon and never waits long: these objects decide whether the API answers at all.
 func Backoff() controller.Options {
