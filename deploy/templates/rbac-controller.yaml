@@ -23,6 +23,10 @@ rules:
   resources: [clusterroles]
   resourceNames: [chandler-server]
   verbs: [get]
+# The Events of a cluster-scoped object, such as a definition, are kept in the namespace "default".
+- apiGroups: [events.k8s.io]
+  resources: [events]
+  verbs: [create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -64,7 +68,8 @@ rules:
   resources: [leases]
   resourceNames: [chandler-controller]
   verbs: [get, update]
-- apiGroups: ["", events.k8s.io]
+# Leader election writes the older kind of Event.
+- apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
 ---

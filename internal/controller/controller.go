@@ -15,7 +15,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -99,6 +98,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		conversionpolicy.Setup(mgr, webhook.Address{Namespace: opts.Namespace, Port: opts.ServerPort}, serving),
 		// Workloads and their usage.
 		mgr.Add(usageMeter),
+		addHealthChecks(mgr, grants.GetCache(), serving),
 	)
 	if err != nil {
 		return fmt.Errorf("setting up the controller: %w", err)
@@ -111,7 +111,7 @@ func newManager(cfg *rest.Config, opts Options) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	mgr, err := ctrl.NewManager(cfg, ctrl.Options{
+	return ctrl.NewManager(cfg, ctrl.Options{
 		Scheme:                        scheme.New(),
 		HealthProbeBindAddress:        opts.HealthAddress,
 		Metrics:                       metricsserver.Options{BindAddress: opts.MetricsAddress},
@@ -128,13 +128,6 @@ func newManager(cfg *rest.Config, opts Options) (ctrl.Manager, error) {
 			&corev1.Secret{}, &corev1.ConfigMap{}, &sourcev1.HelmRepository{},
 		}}},
 	})
-	if err != nil {
-		return nil, err
-	}
-	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
-		return nil, err
-	}
-	return mgr, mgr.AddReadyzCheck("ping", healthz.Ping)
 }
 
 // trimRelease drops what no reconciler reads. A cached release may therefore be patched, never updated.

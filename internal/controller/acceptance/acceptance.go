@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/controller/events"
 	"github.com/chandler-io/chandler/internal/controller/single"
 	"github.com/chandler-io/chandler/internal/definition"
 )
@@ -39,7 +40,7 @@ func Setup(mgr ctrl.Manager, platform definition.Platform) error {
 	// One worker, so that two definitions cannot claim a name at once.
 	err := ctrl.NewControllerManagedBy(mgr).Named("acceptance").WithOptions(single.Backoff()).
 		For(&cozyv1.ApplicationDefinition{}, builder.WithPredicates(edited)).
-		Complete(&acceptor{client: mgr.GetClient(), live: mgr.GetAPIReader(), platform: platform})
+		Complete(&acceptor{client: mgr.GetClient(), live: mgr.GetAPIReader(), events: events.NewRecorder(mgr), platform: platform})
 	if err != nil {
 		return err
 	}
@@ -49,6 +50,7 @@ func Setup(mgr ctrl.Manager, platform definition.Platform) error {
 type acceptor struct {
 	client   client.Client
 	live     client.Reader
+	events   events.Recorder
 	platform definition.Platform
 }
 
@@ -78,12 +80,12 @@ func (a *acceptor) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 	if equality.Semantic.DeepEqual(before, &def.Status) {
 		return result, nil
 	}
-	return result, a.publish(ctx, def)
+	return result, a.publish(ctx, def, before)
 }
 
 // publish writes the status and waits for the cache to show it, so that the next definition is judged
 // against this one's claim.
-func (a *acceptor) publish(ctx context.Context, def *cozyv1.ApplicationDefinition) error {
+func (a *acceptor) publish(ctx context.Context, def *cozyv1.ApplicationDefinition, before *cozyv1.ApplicationDefinitionStatus) error {
 	stale := def.ResourceVersion
 	if err := a.client.Status().Update(ctx, def); err != nil {
 		return client.IgnoreNotFound(err)
@@ -91,6 +93,7 @@ func (a *acceptor) publish(ctx context.Context, def *cozyv1.ApplicationDefinitio
 	if def.ResourceVersion == stale {
 		return nil
 	}
+	recordAccepted(a.events, def, before.Conditions)
 	return wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		cached := &cozyv1.ApplicationDefinition{}
 		err := a.client.Get(ctx, client.ObjectKeyFromObject(def), cached, client.UnsafeDisableDeepCopy)

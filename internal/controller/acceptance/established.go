@@ -20,6 +20,7 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/controller/apiservice"
+	"github.com/chandler-io/chandler/internal/controller/events"
 	"github.com/chandler-io/chandler/internal/controller/single"
 	"github.com/chandler-io/chandler/internal/definition"
 )
@@ -29,22 +30,26 @@ const reasonWaiting = "NotServed"
 func setupEstablished(mgr ctrl.Manager, platform definition.Platform) error {
 	cfg := rest.CopyConfig(mgr.GetConfig())
 	cfg.Timeout = 10 * time.Second
-	host, err := discovery.NewDiscoveryClientForConfig(cfg)
+	discoveryClient, err := discovery.NewDiscoveryClientForConfig(cfg)
 	if err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).Named("established").WithOptions(single.Backoff()).
 		Watches(&cozyv1.ApplicationDefinition{}, single.Enqueue).
 		Watches(&apiregistrationv1.APIService{}, single.Enqueue).
-		Complete(&establisher{client: mgr.GetClient(), host: host, prober: apiservice.NewProber(mgr), platform: platform})
+		Complete(&establisher{
+			client: mgr.GetClient(), discovery: discoveryClient, prober: apiservice.NewProber(mgr),
+			events: events.NewRecorder(mgr), platform: platform,
+		})
 }
 
 // establisher sets Established by trying what kubectl will: discovery, OpenAPI and the server itself.
 type establisher struct {
-	client   client.Client
-	host     *discovery.DiscoveryClient
-	prober   apiservice.Prober
-	platform definition.Platform
+	client    client.Client
+	discovery *discovery.DiscoveryClient
+	prober    apiservice.Prober
+	events    events.Recorder
+	platform  definition.Platform
 	// obstacles holds the last survey's findings, so that waiting for the server compiles nothing again.
 	obstacles map[string]error
 }
@@ -78,14 +83,25 @@ func (e *establisher) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 			}
 			status, reason, message = metav1.ConditionFalse, reasonWaiting, err.Error()
 		}
-		if setCondition(&def, cozyv1.ConditionEstablished, status, reason, message) {
-			// A conflict means that another event is on its way.
-			if err := e.client.Status().Update(ctx, def.DeepCopy()); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
-				return ctrl.Result{}, err
-			}
+		if !setCondition(&def, cozyv1.ConditionEstablished, status, reason, message) {
+			continue
+		}
+		if err := e.publish(ctx, def.DeepCopy(), defs.Items[i].Status.Conditions); err != nil {
+			return ctrl.Result{}, err
 		}
 	}
 	return result, nil
+}
+
+func (e *establisher) publish(ctx context.Context, def *cozyv1.ApplicationDefinition, before []metav1.Condition) error {
+	err := e.client.Status().Update(ctx, def)
+	if apierrors.IsConflict(err) {
+		return nil // the newer definition will cause another reconcile
+	}
+	if err == nil {
+		recordEstablished(e.events, def, before)
+	}
+	return client.IgnoreNotFound(err)
 }
 
 var errCatchingUp = errors.New("the cluster's discovery does not show this form of the kind yet")
@@ -142,8 +158,8 @@ func (s *survey) obstacle(def *cozyv1.ApplicationDefinition) error {
 func (s *survey) discoverable(version schema.GroupVersion, def *cozyv1.ApplicationDefinition) bool {
 	if s.resources == nil {
 		// Other groups may be failing; what matters is whether ours is in the answer.
-		_, s.resources, _, _ = s.host.GroupsAndMaybeResources()
-		s.documents, _ = s.host.OpenAPIV3().Paths()
+		_, s.resources, _, _ = s.discovery.GroupsAndMaybeResources()
+		s.documents, _ = s.discovery.OpenAPIV3().Paths()
 	}
 	names, listed := definition.Names(def), s.resources[version]
 	return listed != nil && s.documents["apis/"+version.String()] != nil &&

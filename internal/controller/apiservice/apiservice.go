@@ -10,6 +10,7 @@ import (
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
@@ -21,6 +22,7 @@ import (
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/certs"
 	"github.com/chandler-io/chandler/internal/controller/certificate"
+	"github.com/chandler-io/chandler/internal/controller/events"
 	"github.com/chandler-io/chandler/internal/controller/single"
 	"github.com/chandler-io/chandler/internal/definition"
 )
@@ -53,7 +55,7 @@ func Setup(mgr ctrl.Manager, opts Options, serving certificate.ServingSecret) er
 		WatchesRawSource(serving.Changes()).
 		Complete(&reconciler{
 			Options: opts, client: mgr.GetClient(), live: mgr.GetAPIReader(), serving: serving,
-			prober: NewProber(mgr), seen: map[string]sighting{},
+			prober: NewProber(mgr), events: events.NewRecorder(mgr), seen: map[string]sighting{},
 		})
 }
 
@@ -63,6 +65,7 @@ type reconciler struct {
 	live    client.Reader
 	serving certificate.ServingSecret
 	prober  Prober
+	events  events.Recorder
 	seen    map[string]sighting
 }
 
@@ -148,7 +151,7 @@ func (r *reconciler) refresh(ctx context.Context, version schema.GroupVersion, w
 
 func (r *reconciler) apply(ctx context.Context, version schema.GroupVersion, owner *rbacv1.ClusterRole, bundle []byte, refresh string) error {
 	service := &apiregistrationv1.APIService{ObjectMeta: metav1.ObjectMeta{Name: version.Version + "." + version.Group}}
-	_, err := controllerutil.CreateOrPatch(ctx, r.client, service, func() error {
+	result, err := controllerutil.CreateOrPatch(ctx, r.client, service, func() error {
 		if service.ResourceVersion != "" && !r.ours(service) {
 			return fmt.Errorf("APIService %s belongs to another server; delete it to let Chandler serve %s", service.Name, version)
 		}
@@ -167,6 +170,9 @@ func (r *reconciler) apply(ctx context.Context, version schema.GroupVersion, own
 		}
 		return nil
 	})
+	if result == controllerutil.OperationResultCreated {
+		r.events.Record(service, events.Created, "Requests for %s go to Service %s/%s.", version, r.Namespace, certs.ServiceName)
+	}
 	return client.IgnoreAlreadyExists(err)
 }
 
@@ -183,10 +189,15 @@ func (r *reconciler) removeOthers(ctx context.Context, wanted map[schema.GroupVe
 	}
 	for i := range services.Items {
 		service := &services.Items[i]
-		if _, keep := wanted[schema.GroupVersion{Group: service.Spec.Group, Version: service.Spec.Version}]; !keep && r.ours(service) {
-			if err := r.client.Delete(ctx, service); client.IgnoreNotFound(err) != nil {
-				return err
-			}
+		version := schema.GroupVersion{Group: service.Spec.Group, Version: service.Spec.Version}
+		if _, keep := wanted[version]; keep || !r.ours(service) {
+			continue
+		}
+		err := r.client.Delete(ctx, service)
+		if err == nil {
+			r.events.Record(service, events.Removed, "No definition has a kind in %s any more.", version)
+		} else if !apierrors.IsNotFound(err) {
+			return err
 		}
 	}
 	return nil

@@ -9,10 +9,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/cert"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chandler-io/chandler/internal/certs"
+	"github.com/chandler-io/chandler/internal/controller/events"
 	"github.com/chandler-io/chandler/internal/controller/single"
 )
 
@@ -24,11 +26,12 @@ func Setup(mgr ctrl.Manager, namespace string, serving ServingSecret) error {
 	}
 	return ctrl.NewControllerManagedBy(mgr).Named("certificate").WithOptions(single.Backoff()).
 		WatchesRawSource(single.AtStart).WatchesRawSource(authority.Changes()).WatchesRawSource(serving.Changes()).
-		Complete(&reconciler{client: mgr.GetClient(), namespace: namespace})
+		Complete(&reconciler{client: mgr.GetClient(), events: events.NewRecorder(mgr), namespace: namespace})
 }
 
 type reconciler struct {
 	client    client.Client
+	events    events.Recorder
 	namespace string
 }
 
@@ -73,8 +76,33 @@ func (r *reconciler) write(ctx context.Context, secret *corev1.Secret, data map[
 		return nil
 	}
 	ctrl.LoggerFrom(ctx).Info("Storing a certificate", "secret", secret.Name)
-	if secret.Data = data; secret.ResourceVersion == "" {
-		return r.client.Create(ctx, secret)
+	old := secret.Data[corev1.TLSCertKey]
+	secret.Data = data
+	var err error
+	if secret.ResourceVersion == "" {
+		err = r.client.Create(ctx, secret)
+	} else {
+		err = r.client.Update(ctx, secret)
 	}
-	return r.client.Update(ctx, secret)
+	if err != nil {
+		return err
+	}
+	return r.record(secret, old)
+}
+
+// record records an Event if a Secret that has just been stored has another certificate than old.
+func (r *reconciler) record(secret *corev1.Secret, old []byte) error {
+	if slices.Equal(old, secret.Data[corev1.TLSCertKey]) {
+		return nil // only the bundle has changed
+	}
+	chain, err := cert.ParseCertsPEM(secret.Data[corev1.TLSCertKey])
+	if err != nil {
+		return err
+	}
+	reason := events.CertificateRenewed
+	if len(old) == 0 {
+		reason = events.CertificateIssued
+	}
+	r.events.Record(secret, reason, "The new certificate of %s is valid until %s.", chain[0].Subject.CommonName, chain[0].NotAfter.Format(time.RFC3339))
+	return nil
 }

@@ -23,13 +23,14 @@ import (
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/controller/certificate"
+	"github.com/chandler-io/chandler/internal/controller/events"
 	"github.com/chandler-io/chandler/internal/controller/single"
 	"github.com/chandler-io/chandler/internal/conversion/webhook"
 )
 
 // Setup adds the reconciler to a manager.
 func Setup(mgr ctrl.Manager, address webhook.Address, serving certificate.ServingSecret) error {
-	r := &reconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), address: address, serving: serving}
+	r := &reconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), address: address, serving: serving, events: events.NewRecorder(mgr)}
 	return errors.Join(
 		// A policy has the name of its CRD.
 		ctrl.NewControllerManagedBy(mgr).Named("conversionpolicy").WithOptions(single.Backoff()).
@@ -47,6 +48,7 @@ type reconciler struct {
 	live    client.Reader
 	address webhook.Address
 	serving certificate.ServingSecret
+	events  events.Recorder
 }
 
 func (r *reconciler) reconcileAll(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
@@ -136,7 +138,15 @@ func (r *reconciler) setConversion(ctx context.Context, crd *apiextensionsv1.Cus
 	ctrl.LoggerFrom(ctx).Info("Setting a CRD's conversion", "crd", crd.Name, "strategy", want.Strategy)
 	patch := client.MergeFromWithOptions(crd.DeepCopy(), client.MergeFromWithOptimisticLock{})
 	crd.Spec.Conversion = want
-	return r.client.Patch(ctx, crd, patch)
+	if err := r.client.Patch(ctx, crd, patch); err != nil {
+		return err
+	}
+	if want.Webhook == nil {
+		r.events.Record(crd, events.WebhookRemoved, "The ConversionPolicy is deleted, and the CRD no longer needs a webhook.")
+	} else {
+		r.events.Record(crd, events.WebhookSet, "Conversions go to Chandler's webhook in namespace %s, with its current CA bundle.", r.address.Namespace)
+	}
+	return nil
 }
 
 func (r *reconciler) report(ctx context.Context, policy *chandlerv1.ConversionPolicy, d decision) error {
@@ -145,10 +155,11 @@ func (r *reconciler) report(ctx context.Context, policy *chandlerv1.ConversionPo
 		Type: chandlerv1.ConditionReady, Status: metav1.ConditionFalse, ObservedGeneration: policy.Generation,
 		Reason: d.reason, Message: fmt.Sprintf("%.8000s", d.message),
 	}
+	event := events.NotReady
 	if d.reason == chandlerv1.ReasonConverting {
-		ready.Status = metav1.ConditionTrue
+		ready.Status, event = metav1.ConditionTrue, events.Ready
 	}
-	meta.SetStatusCondition(&policy.Status.Conditions, ready)
+	changed := meta.SetStatusCondition(&policy.Status.Conditions, ready)
 	policy.Status.ObservedGeneration = policy.Generation
 	if d.valid && d.connect {
 		policy.Status.Accepted = &chandlerv1.AcceptedRules{Format: chandlerv1.AcceptedRulesFormat, Rules: policy.Spec.Rules}
@@ -156,5 +167,11 @@ func (r *reconciler) report(ctx context.Context, policy *chandlerv1.ConversionPo
 	if equality.Semantic.DeepEqual(before, &policy.Status) {
 		return nil
 	}
-	return r.client.Status().Update(ctx, policy)
+	if err := r.client.Status().Update(ctx, policy); err != nil {
+		return err
+	}
+	if changed {
+		r.events.Record(policy, event, "%s", d.message)
+	}
+	return nil
 }

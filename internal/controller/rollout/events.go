@@ -1,52 +1,67 @@
 package rollout
 
 import (
-	"context"
-	"time"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"k8s.io/client-go/util/workqueue"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-
-	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/controller/events"
 )
 
-// passInterval spaces the passes over a kind, each of which visits all its releases.
-const passInterval = time.Second
-
-type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
-
-// releaseEvents gathers the events of a kind's releases into one pass for each interval.
-func (r *reconciler) releaseEvents() handler.EventHandler {
-	enqueue := func(ctx context.Context, q queue, hr client.Object) {
-		if def := servedDefinition(ctx, r.client, hr); def != nil {
-			q.AddAfter(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(def)}, passInterval)
-		}
-	}
-	return handler.Funcs{
-		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { enqueue(ctx, q, e.Object) },
-		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { enqueue(ctx, q, e.Object) },
-		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
-			enqueue(ctx, q, e.ObjectNew)
-			if e.ObjectOld.GetLabels()[appsv1.KindLabel] != e.ObjectNew.GetLabels()[appsv1.KindLabel] {
-				enqueue(ctx, q, e.ObjectOld)
-			}
-		},
-	}
+// stage is where a rollout stands: the reason of the RolledOut condition, for one generation of the definition.
+type stage struct {
+	reason     string
+	generation int64
 }
 
-// servedDefinition returns the definition that serves a release's kind, for reading only, or nil.
-func servedDefinition(ctx context.Context, c client.Reader, hr client.Object) *cozyv1.ApplicationDefinition {
-	var defs cozyv1.ApplicationDefinitionList
-	// The cache fails only when the process is stopping.
-	_ = c.List(ctx, &defs, client.UnsafeDisableDeepCopy)
-	for i := range defs.Items {
-		if def := &defs.Items[i]; def.Status.Accepted != nil && def.Spec.Application.Kind == hr.GetLabels()[appsv1.KindLabel] {
-			return def
-		}
+func stageOf(c *metav1.Condition) stage {
+	if c == nil {
+		return stage{}
 	}
-	return nil
+	return stage{reason: c.Reason, generation: c.ObservedGeneration}
+}
+
+// advance returns the stage to remember after a pass has found now, and whether that calls for an Event.
+func (last stage) advance(now stage) (next stage, news bool) {
+	switch {
+	case now == last:
+		return now, false
+	case now.reason == reasonComplete:
+		// A new kind, or an edit that touches no release, has had no rollout.
+		return now, last.reason != "" && last.reason != reasonComplete
+	case now.reason == reasonProgressing && last == stage{reasonFailed, now.generation}:
+		// A release that is tried again does not start another rollout.
+		return last, false
+	}
+	return now, true
+}
+
+// announce records an Event if a pass has found the rollout at a new stage. Call it before the status is changed.
+//
+// The last stage is kept in memory, because a short rollout can end before its start has been stored. The
+// stored condition stands in for it after a restart.
+func (r *reconciler) announce(def *cozyv1.ApplicationDefinition, p progress) {
+	last, known := r.stages[def.Name]
+	if !known {
+		last = stageOf(apimeta.FindStatusCondition(def.Status.Conditions, cozyv1.ConditionRolledOut))
+	}
+	condition := p.condition(def.Served())
+	next, news := last.advance(stageOf(&condition))
+	r.stages[def.Name] = next
+	if !news {
+		return
+	}
+	switch condition.Reason {
+	case reasonProgressing:
+		r.events.Record(def, events.RolloutStarted, "Updating %d of %d release(s) to generation %d.", p.outdated, p.Total, next.generation)
+	case reasonFailed:
+		// The condition's message names a tenant's release, which an Event must not.
+		r.events.Record(def, events.RolloutFailing, "%d release(s) cannot be updated. The %s condition says why.", p.failed, condition.Type)
+	case reasonPaused:
+		r.events.Record(def, events.RolloutPaused, "%s", condition.Message)
+	case reasonComplete:
+		r.events.Record(def, events.RolloutFinished, "%s", condition.Message)
+	default:
+		r.events.Record(def, events.RolloutBlocked, "%s", condition.Message)
+	}
 }

@@ -19,6 +19,16 @@ import (
 	"github.com/chandler-io/chandler/internal/release"
 )
 
+// The reasons of the RolledOut condition.
+const (
+	reasonProgressing = "Progressing"
+	reasonPaused      = "Paused"
+	reasonFailed      = "Failed"
+	reasonHeld        = "ChartSwitchNotAcknowledged"
+	reasonFluxTooOld  = "FluxTooOld"
+	reasonComplete    = "Complete"
+)
+
 // progress is what one pass over a kind's releases found.
 type progress struct {
 	cozyv1.Rollout
@@ -59,19 +69,19 @@ func (p *progress) condition(def *cozyv1.ApplicationDefinition) metav1.Condition
 	c := metav1.Condition{Type: cozyv1.ConditionRolledOut, Status: metav1.ConditionFalse, ObservedGeneration: def.Generation}
 	switch {
 	case p.failed > 0:
-		c.Reason, c.Message = "Failed", fmt.Sprintf("%d release(s) cannot be updated, such as %s", p.failed, p.failure)
+		c.Reason, c.Message = reasonFailed, fmt.Sprintf("%d release(s) cannot be updated, such as %s", p.failed, p.failure)
 	case p.outdated > 0 && p.paused:
-		c.Reason, c.Message = "Paused", fmt.Sprintf("%d release(s) wait until annotation %s is removed.", p.outdated, cozyv1.RolloutAnnotation)
+		c.Reason, c.Message = reasonPaused, fmt.Sprintf("%d release(s) wait until annotation %s is removed.", p.outdated, cozyv1.RolloutAnnotation)
 	case p.outdated > 0:
-		c.Reason, c.Message = "Progressing", fmt.Sprintf("%d of %d release(s) are yet to be updated.", p.outdated, p.Total)
+		c.Reason, c.Message = reasonProgressing, fmt.Sprintf("%d of %d release(s) are yet to be updated.", p.outdated, p.Total)
 	case p.Held > 0:
-		c.Reason, c.Message = "ChartSwitchNotAcknowledged", fmt.Sprintf(
+		c.Reason, c.Message = reasonHeld, fmt.Sprintf(
 			"%d release(s) are on another chart, and moving them can delete their data. To move them, annotate this definition with %s=%s",
 			p.Held, cozyv1.SwitchChartAnnotation, release.ChartID(def))
 	case len(p.unsupported) > 0:
-		c.Reason, c.Message = "FluxTooOld", "Releases go without some settings."
+		c.Reason, c.Message = reasonFluxTooOld, "Releases go without some settings."
 	default:
-		c.Status, c.Reason = metav1.ConditionTrue, "Complete"
+		c.Status, c.Reason = metav1.ConditionTrue, reasonComplete
 		c.Message = fmt.Sprintf("%d release(s) follow the definition, and %d are pinned.", p.Updated, p.Pinned)
 	}
 	if len(p.unsupported) > 0 {

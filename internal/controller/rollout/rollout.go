@@ -22,6 +22,7 @@ import (
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/controller/events"
 	"github.com/chandler-io/chandler/internal/controller/single"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/release"
@@ -42,7 +43,9 @@ func Setup(mgr ctrl.Manager, platform definition.Platform, perSecond float64) er
 	r := &reconciler{
 		client: mgr.GetClient(), apps: apps, platform: platform,
 		limiter: rate.NewLimiter(rate.Limit(perSecond), max(1, int(perSecond))),
+		events:  events.NewRecorder(mgr),
 		memos:   map[string]*memo{},
+		stages:  map[string]stage{},
 		flux:    fluxSchema{cached: mgr.GetClient(), live: mgr.GetAPIReader()},
 	}
 	err = ctrl.NewControllerManagedBy(mgr).Named("rollout").WithOptions(single.Backoff()).
@@ -61,8 +64,11 @@ type reconciler struct {
 	apps     dynamic.Interface
 	platform definition.Platform
 	limiter  *rate.Limiter
-	memos    map[string]*memo
+	events   events.Recorder
 	flux     fluxSchema
+	// These two are by the name of a definition.
+	memos  map[string]*memo
+	stages map[string]stage
 }
 
 // memo spares a pass the work on releases that have not changed since the last one.
@@ -85,6 +91,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	def := &cozyv1.ApplicationDefinition{}
 	if err := r.client.Get(ctx, req.NamespacedName, def); err != nil || def.Status.Accepted == nil {
 		delete(r.memos, req.Name)
+		delete(r.stages, req.Name)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	settings, _ := definition.Resolve(def.Served(), r.platform)
@@ -125,6 +132,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		next.verdicts[hr.UID] = v
 		tally.add(hr, release.StoredVersion(hr, settings), v)
 	}
+	r.announce(def, tally)
 	return r.report(ctx, def, tally)
 }
 

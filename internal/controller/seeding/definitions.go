@@ -19,6 +19,7 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/catalog"
+	"github.com/chandler-io/chandler/internal/controller/events"
 	"github.com/chandler-io/chandler/internal/controller/single"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/kube/manifest"
@@ -45,7 +46,7 @@ type Options struct {
 // SetupDefinitions adds the reconciler to a manager. It fails if the config file is not valid now; one
 // that goes bad later is logged, and changes nothing.
 func SetupDefinitions(mgr ctrl.Manager, opts Options) error {
-	s := &seeder{Options: opts, client: mgr.GetClient()}
+	s := &seeder{Options: opts, client: mgr.GetClient(), events: events.NewRecorder(mgr)}
 	if err := s.readConfig(); err != nil {
 		return err
 	}
@@ -56,6 +57,7 @@ func SetupDefinitions(mgr ctrl.Manager, opts Options) error {
 type seeder struct {
 	Options
 	client client.Client
+	events events.Recorder
 	// configured is what the config file spelled when it was last valid, and documents what it held.
 	configured []*cozyv1.ApplicationDefinition
 	documents  []manifest.Document
@@ -121,7 +123,7 @@ func (s *seeder) syncConfig(ctx context.Context, existing []cozyv1.ApplicationDe
 		have := &existing[i]
 		listed := slices.ContainsFunc(s.configured, func(def *cozyv1.ApplicationDefinition) bool { return def.Name == have.Name })
 		if !listed && have.Annotations[cozyv1.ManagedByAnnotation] == byConfig {
-			errs = append(errs, client.IgnoreNotFound(s.client.Delete(ctx, have, client.Preconditions{ResourceVersion: &have.ResourceVersion})))
+			errs = append(errs, s.remove(ctx, have))
 		}
 	}
 	return errors.Join(errs...)
@@ -166,7 +168,11 @@ func (s *seeder) create(ctx context.Context, want *cozyv1.ApplicationDefinition,
 	def := want.DeepCopy()
 	metav1.SetMetaDataAnnotation(&def.ObjectMeta, cozyv1.ManagedByAnnotation, manager)
 	metav1.SetMetaDataAnnotation(&def.ObjectMeta, digestAnnotation, digest(want))
-	return s.client.Create(ctx, def)
+	if err := s.client.Create(ctx, def); err != nil {
+		return err
+	}
+	s.events.Record(def, events.Seeded, "Created from %s.", origin(def))
+	return nil
 }
 
 func (s *seeder) update(ctx context.Context, have, want *cozyv1.ApplicationDefinition) error {
@@ -174,7 +180,26 @@ func (s *seeder) update(ctx context.Context, have, want *cozyv1.ApplicationDefin
 	def.Spec = *want.Spec.DeepCopy()
 	maps.Copy(def.Annotations, want.Annotations)
 	def.Annotations[digestAnnotation] = digest(want)
-	return s.client.Update(ctx, def)
+	if err := s.client.Update(ctx, def); err != nil {
+		return err
+	}
+	s.events.Record(def, events.Updated, "Updated from %s.", origin(def))
+	return nil
+}
+
+func (s *seeder) remove(ctx context.Context, def *cozyv1.ApplicationDefinition) error {
+	if err := s.client.Delete(ctx, def, client.Preconditions{ResourceVersion: &def.ResourceVersion}); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	s.events.Record(def, events.Removed, "No longer in %s. Its applications keep running.", origin(def))
+	return nil
+}
+
+func origin(def *cozyv1.ApplicationDefinition) string {
+	if def.Annotations[cozyv1.ManagedByAnnotation] == byCatalog {
+		return "the built-in catalog"
+	}
+	return "the controller's config file"
 }
 
 func find(defs []cozyv1.ApplicationDefinition, name string) *cozyv1.ApplicationDefinition {

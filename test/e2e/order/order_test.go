@@ -68,6 +68,9 @@ func TestOrderPostgres(t *testing.T) {
 		t.Errorf("an application kind has a CRD:\n%s", crds)
 	}
 
+	k.awaitEvents("describe applicationdefinition postgres", "Seeded", "Accepted", "Established")
+	k.awaitEvents("describe apiservice v1alpha1.apps.cozystack.io", "Created")
+
 	example, err := os.ReadFile(testenv.RepoPath("examples/postgres.yaml"))
 	if err != nil {
 		t.Fatal(err)

@@ -169,6 +169,11 @@ func TestValuesAndChartMoveTogether(t *testing.T) {
 	k.wantRelease("pinned", "v1beta1", "1.0.0", "{size: 3Gi, ha: true}")
 	k.patch("v1", "pinned", "appVersion: null")
 	k.wantRelease("pinned", "v1", "2.x", "{replicas: 7, storage: {size: 3Gi}}")
+
+	counts := env.AwaitEvents(t, k.def, "Accepted", "Established", "RolloutPaused", "RolloutStarted", "RolloutFinished")
+	if counts["Accepted"] > 2 {
+		t.Errorf("Events %v, want Accepted once for each of the two generations", counts)
+	}
 }
 
 func TestVersionGoesOnlyOnceNothingIsStoredInIt(t *testing.T) {
@@ -180,6 +185,7 @@ func TestVersionGoesOnlyOnceNothingIsStoredInIt(t *testing.T) {
 	k.define(storesV1)
 	k.submit(onlyV1)
 	k.await(cozyv1.ConditionAccepted, "Invalid", "v1beta1", "3 ")
+	env.AwaitEvents(t, k.def, "Refused")
 	k.want("v1beta1", "b", "spec: {size: 1Gi}")
 	k.define(storesV1)
 

@@ -205,6 +205,8 @@ func TestPolicyTakesOverOnlyWhenAsked(t *testing.T) {
 	}
 	must(t, tryEdit(t, c.policy, func() { c.policy.Spec.TakeOver = true }))
 	c.await(chandlerv1.ReasonConverting)
+	env.AwaitEvents(t, c.policy, "NotReady", "Ready")
+	env.AwaitEvents(t, c.crd, "WebhookSet")
 	c.apply("v1beta1", "test", "a", "hostPort: 'db:1'")
 	testenv.Eventually(t, func() error { return c.differs("v1", "a", "{host: db, port: '1'}") })
 }
@@ -307,6 +309,11 @@ func TestCABundleFollowsTheSecret(t *testing.T) {
 		return nil
 	})
 	c.apply("v1", "test", "a", "{host: db, port: '1'}")
+
+	must(t, tryEdit(t, secret, func() { secret.Data[corev1.TLSCertKey] = []byte("damaged") }))
+	if counts := env.AwaitEvents(t, secret, "CertificateIssued", "CertificateRenewed"); counts["CertificateRenewed"] != 1 {
+		t.Errorf("Events %v, want one renewal, and none for the new bundle", counts)
+	}
 }
 
 func TestControllerMayChangeOnlyTheConversionOfACRD(t *testing.T) {
