@@ -68,7 +68,7 @@ func (p *process) platform() (definition.Platform, error) {
 	}
 	for _, ref := range p.valuesFrom {
 		kind, name, _ := strings.Cut(ref, "/")
-		if kind != "Secret" && kind != "ConfigMap" || len(validation.IsDNS1123Subdomain(name)) > 0 {
+		if (kind != "Secret" && kind != "ConfigMap") || len(validation.IsDNS1123Subdomain(name)) > 0 {
 			return platform, fmt.Errorf("--default-values-from %q: must be Secret/NAME or ConfigMap/NAME", ref)
 		}
 		platform.ValuesFrom = append(platform.ValuesFrom, helmv2.ValuesReference{Kind: kind, Name: name})

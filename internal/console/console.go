@@ -126,10 +126,14 @@ func sessionKey(path string) ([]byte, error) {
 	}
 	defer file.Close()
 	key, err := io.ReadAll(io.LimitReader(file, 4096))
-	if key = bytes.TrimSpace(key); err == nil && len(key) < minSessionKey {
-		err = fmt.Errorf("%s has %d bytes, and a key needs at least %d", path, len(key), minSessionKey)
+	if err != nil {
+		return nil, err
 	}
-	return key, err
+	key = bytes.TrimSpace(key)
+	if len(key) < minSessionKey {
+		return nil, fmt.Errorf("%s has %d bytes, and a key needs at least %d", path, len(key), minSessionKey)
+	}
+	return key, nil
 }
 
 func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {

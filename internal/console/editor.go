@@ -57,7 +57,8 @@ func (v *visit) openEditor() error {
 	if err != nil {
 		return err
 	}
-	if e.draft = v.identity(); v.name != "" {
+	e.draft = v.identity()
+	if v.name != "" {
 		live, _, err := v.scope.Get(v.ctx, v.kind, v.name)
 		if err != nil {
 			return err
@@ -99,7 +100,8 @@ func (e *editor) readState() error {
 		whole = whole && ok
 		return tree
 	}
-	if e.draft = tree("draft"); e.name != "" {
+	e.draft = tree("draft")
+	if e.name != "" {
 		e.original, e.uid = tree("original"), input.Get("uid")
 	}
 	if !whole {

@@ -24,7 +24,7 @@ var (
 
 // fail answers with a page that says what went wrong.
 func (v *visit) fail(err error) {
-	if errors.Is(err, errSignedOut) || apierrors.IsUnauthorized(err) && !v.proxied && !v.gate.UsesLink() {
+	if errors.Is(err, errSignedOut) || (apierrors.IsUnauthorized(err) && !v.proxied && !v.gate.UsesLink()) {
 		v.client, v.scope = nil, nil
 		if v.r.Method == http.MethodGet {
 			_ = v.redirect(signInPath + "?" + url.Values{"next": {v.r.URL.Path}}.Encode())

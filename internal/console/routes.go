@@ -167,7 +167,8 @@ func (v *visit) resolve() (err error) {
 		}
 		v.kind = v.kinds[i]
 	}
-	if v.name = v.r.PathValue("name"); v.name != "" && len(validation.IsDNS1123Subdomain(v.name)) > 0 {
+	v.name = v.r.PathValue("name")
+	if v.name != "" && len(validation.IsDNS1123Subdomain(v.name)) > 0 {
 		return errNoPage
 	}
 	return nil

@@ -78,7 +78,8 @@ func (e *editor) update(dryRun bool) (result *unstructured.Unstructured, err err
 // from their version, with the user's changes made in it.
 func (e *editor) overtakenBy(live *unstructured.Unstructured) bool {
 	current, uid := documentOf(live.Object), string(live.GetUID())
-	if e.theirs = form.Changes(e.original, current); uid != e.uid {
+	e.theirs = form.Changes(e.original, current)
+	if uid != e.uid {
 		e.theirs = append(e.theirs, form.Change{Path: "metadata.uid (it was deleted and made again)", Before: e.uid, After: uid})
 	}
 	if len(e.theirs) == 0 {

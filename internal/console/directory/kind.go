@@ -57,7 +57,8 @@ func (k *Kind) Initial() string { return strings.ToUpper(string([]rune(k.Singula
 
 // fromDefinition returns nil for a definition that has never been served.
 func fromDefinition(def *cozyv1.ApplicationDefinition, group string) *Kind {
-	if def = def.Served(); def == nil {
+	def = def.Served()
+	if def == nil {
 		return nil
 	}
 	chosen, ok := chooseVersion(definition.Versions(def))

@@ -215,7 +215,15 @@ func (b *builder) widget(f *Field) Widget {
 
 // typed tells whether a schema says enough about its value to give it controls.
 func typed(s *Schema) bool {
-	return s != nil && (s.XIntOrString || s.Type != "" && (s.Type != "object" || len(s.Properties) > 0 || s.AdditionalProperties != nil))
+	switch {
+	case s == nil:
+		return false
+	case s.XIntOrString:
+		return true
+	case s.Type == "object":
+		return len(s.Properties) > 0 || s.AdditionalProperties != nil
+	}
+	return s.Type != ""
 }
 
 // enum also looks in allOf, where a nullable field has to keep its choices.
@@ -258,7 +266,9 @@ func (form *Form) arrange(first [][]string) {
 	form.feature([]string{"metadata", "name"})
 	chosen := false
 	for _, path := range first {
-		chosen = len(path) > 1 && path[0] == "spec" && form.feature(path) || chosen
+		if len(path) > 1 && path[0] == "spec" && form.feature(path) {
+			chosen = true
+		}
 	}
 	small := !chosen && form.Rest.Size() <= smallForm
 	for _, f := range form.Rest.Children {
@@ -284,7 +294,8 @@ func (form *Form) feature(path []string) bool {
 		if f.Widget != Group {
 			return false
 		}
-		if f = f.child(key); f == nil || f.Featured {
+		f = f.child(key)
+		if f == nil || f.Featured {
 			return f != nil
 		}
 		labels = append(labels, f.Label)

@@ -10,7 +10,7 @@ import (
 	"github.com/chandler-io/chandler/internal/values"
 )
 
-// A list of changes is for people to read, and one long key above many values must not fill the memory.
+// Limits on a list of changes. Each path repeats the keys above it, so one long key could otherwise fill the memory.
 const maxChanges, maxPath = 1000, 300
 
 // Change is one difference between two documents. An absent value is the empty text.
@@ -94,7 +94,8 @@ func shown(value any) string {
 	return strings.TrimSuffix(ToYAML(value), "\n")
 }
 
-// Rebase makes in theirs the changes that lead from original to mine. Where both changed a value, mine wins.
+// Rebase is a three-way merge: it applies the changes from original to mine on top of theirs. Where both
+// changed a value, mine wins.
 func Rebase(original, mine, theirs values.Tree) values.Tree {
 	merged := values.Tree{}
 	for _, key := range keysOf(mine, theirs) {
@@ -109,7 +110,9 @@ func Rebase(original, mine, theirs values.Tree) values.Tree {
 		case reflect.DeepEqual(was, their):
 		case (mineIsTree || my == absent{}) && (theirsIsTree || their == absent{}):
 			below := Rebase(wasTree, myTree, theirTree)
-			if value = below; len(below) == 0 && (!mineIsTree || !theirsIsTree) && wasTree != nil {
+			value = below
+			removedByOne := wasTree != nil && (!mineIsTree || !theirsIsTree)
+			if removedByOne && len(below) == 0 {
 				value = absent{}
 			}
 		}

@@ -38,7 +38,8 @@ type fault struct {
 func (form *Form) Read(input url.Values) *Submission {
 	s := &Submission{input: input, faults: map[string]fault{}}
 	document, _ := s.read(form.root, "")
-	if s.Document, _ = document.(values.Tree); s.Document == nil {
+	s.Document, _ = document.(values.Tree)
+	if s.Document == nil {
 		s.Document = values.Tree{}
 	}
 	return s
@@ -116,7 +117,7 @@ func settle(f *Field, value any, before, after int) (any, bool) {
 		return f.value, f.set
 	}
 	// Unsetting a collection with a default would bring rows back.
-	return value, f.Required || f.Widget != Group && f.Placeholder != ""
+	return value, f.Required || (f.Widget != Group && f.Placeholder != "")
 }
 
 func (s *Submission) readList(f *Field, at string) (any, bool) {

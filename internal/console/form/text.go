@@ -105,10 +105,11 @@ func choices(f *Field) (options []string, selected string) {
 	for _, value := range allowed(f.schema) {
 		options = append(options, option(value))
 	}
-	if f.value == nil || f.value == "" && !slices.Contains(options, option("")) {
+	if f.value == nil || (f.value == "" && !slices.Contains(options, option(""))) {
 		return options, ""
 	}
-	if selected = option(f.value); !slices.Contains(options, selected) {
+	selected = option(f.value)
+	if !slices.Contains(options, selected) {
 		options = append(options, selected)
 	}
 	return options, selected
@@ -130,7 +131,8 @@ func parse(f *Field, text string) (any, error) {
 		var value any
 		if utiljson.Unmarshal([]byte(text), &value) == nil {
 			_, whole := value.(int64)
-			if _, fraction := value.(float64); whole || fraction && f.schema.Type == "number" {
+			_, fraction := value.(float64)
+			if whole || (fraction && f.schema.Type == "number") {
 				return value, nil
 			}
 		}
@@ -198,7 +200,8 @@ func checkAliases(text []byte) error {
 	budget := maxGrowth*len(text) + 1024
 	var spend func(node *yamlv3.Node, depth int) bool
 	spend = func(node *yamlv3.Node, depth int) bool {
-		if budget -= 1 + len(node.Value); budget < 0 || depth > 3*MaxDepth {
+		budget -= 1 + len(node.Value)
+		if budget < 0 || depth > 3*MaxDepth {
 			return false
 		}
 		if node.Alias != nil {

@@ -85,14 +85,22 @@ func Of(app *appsv1.Application) State {
 	return State{Tone: Busy, Label: "Updating", Summary: "A change is being applied."}
 }
 
-// wording holds the label of a condition, then its summary when true, false and unknown.
-var wording = map[string][4]string{
-	appsv1.ConditionReady:          {"Readiness", "The current settings are in effect.", "", "The current settings are not in effect yet."},
-	appsv1.ConditionReleased:       {"Installation", "The last install or upgrade succeeded.", "", "An install or upgrade is running."},
-	appsv1.ConditionWorkloadsReady: {"Workloads", "Enough replicas are running.", "Too few replicas are running.", "Replicas are being counted."},
+// conditionWords is how the console words one condition. An empty whenFalse leaves that to the condition's reason.
+type conditionWords struct{ label, whenTrue, whenFalse, whenUnknown string }
+
+var wording = map[string]conditionWords{
+	appsv1.ConditionReady: {
+		label: "Readiness", whenTrue: "The current settings are in effect.", whenUnknown: "The current settings are not in effect yet.",
+	},
+	appsv1.ConditionReleased: {
+		label: "Installation", whenTrue: "The last install or upgrade succeeded.", whenUnknown: "An install or upgrade is running.",
+	},
+	appsv1.ConditionWorkloadsReady: {
+		label: "Workloads", whenTrue: "Enough replicas are running.", whenFalse: "Too few replicas are running.", whenUnknown: "Replicas are being counted.",
+	},
 }
 
-// Conditions restates each of an application's conditions. Of covers suspension.
+// Conditions restates each of an application's conditions, except Suspended, which the function Of covers.
 func Conditions(app *appsv1.Application) []State {
 	var states []State
 	for _, c := range app.Status.Conditions {
@@ -100,12 +108,12 @@ func Conditions(app *appsv1.Application) []State {
 		if !known {
 			continue
 		}
-		state := State{Tone: Busy, Label: words[0], Summary: words[3], Since: c.LastTransitionTime.Time}
+		state := State{Tone: Busy, Label: words.label, Summary: words.whenUnknown, Since: c.LastTransitionTime.Time}
 		switch {
 		case c.Status == metav1.ConditionTrue:
-			state.Tone, state.Summary = Good, words[1]
+			state.Tone, state.Summary = Good, words.whenTrue
 		case c.Status == metav1.ConditionFalse && waits[c.Reason] == "" && app.DeletionTimestamp == nil:
-			state.Tone, state.Summary, state.Detail = Bad, cmp.Or(words[2], explain(&c)), c.Message
+			state.Tone, state.Summary, state.Detail = Bad, cmp.Or(words.whenFalse, explain(&c)), c.Message
 		}
 		states = append(states, state)
 	}

@@ -27,8 +27,10 @@ type Workload struct {
 	Resources  []string
 }
 
-// sources holds what a source is called, then its state when operational and when not.
-var sources = map[string][3]string{
+// sourceWords is what the console calls the object behind a Workload, and its two states.
+type sourceWords struct{ name, operational, notOperational string }
+
+var sources = map[string]sourceWords{
 	"Pod":                   {"Pod", "Running", "Not ready"},
 	"PersistentVolumeClaim": {"Volume", "Bound", "Pending"},
 	"Service":               {"Load balancer", "Assigned", "Pending"},
@@ -68,13 +70,13 @@ func replicas(workloads []cozyv1.Workload, monitors []cozyv1.WorkloadMonitor) st
 }
 
 func describe(w cozyv1.Workload) Workload {
-	name, words := w.Name, [3]string{"Workload", "Operational", "Not ready"}
+	name, words := w.Name, sourceWords{"Workload", "Operational", "Not ready"}
 	if len(w.OwnerReferences) > 0 {
 		name, words = w.OwnerReferences[0].Name, cmp.Or(sources[w.OwnerReferences[0].Kind], words)
 	}
-	out := Workload{Name: name, What: words[0], State: State{Tone: Warning, Label: words[2]}}
+	out := Workload{Name: name, What: words.name, State: State{Tone: Warning, Label: words.notOperational}}
 	if w.Status.Operational {
-		out.State = State{Tone: Good, Label: words[1]}
+		out.State = State{Tone: Good, Label: words.operational}
 	}
 	for _, key := range slices.Sorted(maps.Keys(w.Status.Resources)) {
 		// A load balancer that has only a host name holds zero addresses.

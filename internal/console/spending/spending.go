@@ -50,7 +50,9 @@ type View struct {
 // Gap is a time in which the meter could not see changes.
 type Gap struct{ From, To, Why string }
 
-var resourceNames = map[string][2]string{
+type resourceWords struct{ label, unit string }
+
+var resourceNames = map[string]resourceWords{
 	billingv1.VCPUHours:                {"CPU", "vCPU-hours"},
 	billingv1.MemoryGiBHours:           {"Memory", "GiB-hours"},
 	billingv1.EphemeralStorageGiBHours: {"Scratch space", "GiB-hours"},
@@ -92,11 +94,11 @@ func (v *View) addTotals(r *billingv1.Report) {
 	sums := map[string]decimal.Decimal{}
 	addTo(sums, r.Totals)
 	for _, total := range r.Totals {
-		names := cmp.Or(resourceNames[total.ResourceType], [2]string{total.ResourceType, "unit-hours"})
+		names := cmp.Or(resourceNames[total.ResourceType], resourceWords{total.ResourceType, "unit-hours"})
 		if !slices.ContainsFunc(v.Measures, func(m Measure) bool { return m.Key == total.ResourceType }) {
-			v.Measures = append(v.Measures, Measure{Key: total.ResourceType, Label: names[0], Unit: names[1], Total: format(sums[total.ResourceType])})
+			v.Measures = append(v.Measures, Measure{Key: total.ResourceType, Label: names.label, Unit: names.unit, Total: format(sums[total.ResourceType])})
 		}
-		resource := Resource{Label: names[0], Unit: names[1], Class: total.StorageClass + total.Pool,
+		resource := Resource{Label: names.label, Unit: names.unit, Class: total.StorageClass + total.Pool,
 			Quantity: format(number(total.Quantity.String())), UnitPrice: total.UnitPrice}
 		if total.Cost != "" {
 			resource.Cost, resource.UnitPrice = format(number(total.Cost)), cmp.Or(total.UnitPrice, "varies")
@@ -112,9 +114,10 @@ func addTo(sums map[string]decimal.Decimal, consumptions []billingv1.Consumption
 }
 
 func (v *View) addApplications(consumers []billingv1.Consumer) {
-	byName := map[[2]string]*Application{}
+	type name struct{ tenant, application string }
+	byName := map[name]*Application{}
 	for _, c := range consumers {
-		key := [2]string{c.Tenant, c.Application}
+		key := name{c.Tenant, c.Application}
 		app := byName[key]
 		if app == nil {
 			app = &Application{Name: cmp.Or(c.Application, "No application"), Tenant: c.Tenant,

@@ -48,7 +48,7 @@ func (c *Client) In(ctx context.Context, namespace string) (*Scope, error) {
 
 // Can tells whether the user may do something to the named object, or with no name to any.
 func (s *Scope) Can(ctx context.Context, verb string, resource schema.GroupVersionResource, name string) bool {
-	return s.granted(verb, resource, name) || s.incomplete && s.ask(ctx, s.Namespace, verb, resource, name)
+	return s.granted(verb, resource, name) || (s.incomplete && s.ask(ctx, s.Namespace, verb, resource, name))
 }
 
 func (s *Scope) granted(verb string, resource schema.GroupVersionResource, name string) bool {

@@ -51,10 +51,12 @@ func Connect(ctx context.Context, config *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	review, err := c.Kube.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
-	// Every authenticated user may ask.
-	if apierrors.IsForbidden(err) || err == nil && review.Status.UserInfo.Username == authuser.Anonymous {
+	// Every authenticated user may ask, so a refusal means that this one is not.
+	anonymous := err == nil && review.Status.UserInfo.Username == authuser.Anonymous
+	if anonymous || apierrors.IsForbidden(err) {
 		return nil, apierrors.NewUnauthorized("the cluster does not know this credential")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	c.UserInfo = review.Status.UserInfo

@@ -136,7 +136,7 @@ func (s *survey) check(ctx context.Context, def *cozyv1.ApplicationDefinition) e
 		if got.err != nil {
 			return fmt.Errorf("APIService %s.%s: %w", name, version.Group, got.err)
 		}
-		if !slices.Contains(got.revisions, settings.Revision()) || !published && !s.discoverable(version, served) {
+		if !slices.Contains(got.revisions, settings.Revision()) || (!published && !s.discoverable(version, served)) {
 			return errCatchingUp
 		}
 	}

@@ -51,7 +51,7 @@ func (r *reconciler) exposed(ctx context.Context, app application, owners *owner
 		for _, obj := range selected {
 			resource := appsv1.ExposedResource{Kind: kind.Kind, Name: obj.Name}
 			owned, err := owners.owns(ctx, &obj, 0)
-			if owned || err != nil && slices.Contains(before, resource) {
+			if owned || (err != nil && slices.Contains(before, resource)) {
 				resources = append(resources, resource)
 			}
 			errs = errors.Join(errs, err)

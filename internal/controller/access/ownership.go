@@ -84,7 +84,8 @@ func (o *ownership) ownsOwner(ctx context.Context, ref metav1.OwnerReference, de
 	if ref.Kind == helmv2.HelmReleaseKind && o.applications.Get(ctx, o.key(ref), &helmv2.HelmRelease{}, client.UnsafeDisableDeepCopy) == nil {
 		return false, nil
 	}
-	if o.lookups++; o.lookups > maxOwnerLookups {
+	o.lookups++
+	if o.lookups > maxOwnerLookups {
 		return false, fmt.Errorf("the selected objects have more than %d owners; narrow the definition's selectors", maxOwnerLookups)
 	}
 	owner, err := o.read(ctx, ref)
@@ -121,7 +122,9 @@ func (o *ownership) read(ctx context.Context, ref metav1.OwnerReference) (metav1
 		return nil, fmt.Errorf("reading owner %s %s: %w", ref.Kind, ref.Name, err)
 	}
 	_, labelled := release.Identify(owner)
-	if ref.UID != "" && owner.UID != ref.UID || owner.Namespace == "" || labelled && ref.Kind == helmv2.HelmReleaseKind {
+	replaced := ref.UID != "" && owner.UID != ref.UID
+	anotherApplication := labelled && ref.Kind == helmv2.HelmReleaseKind
+	if replaced || anotherApplication || owner.Namespace == "" {
 		return nil, nil
 	}
 	return owner, nil

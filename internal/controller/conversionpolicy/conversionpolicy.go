@@ -90,9 +90,11 @@ func (r *reconciler) reconcile(ctx context.Context, policy *chandlerv1.Conversio
 	}
 	var failure error
 	if d.connect {
-		if failure = r.connect(ctx, policy, crd); apierrors.IsConflict(failure) {
+		failure = r.connect(ctx, policy, crd)
+		if apierrors.IsConflict(failure) {
 			return failure
-		} else if failure != nil {
+		}
+		if failure != nil {
 			d.reason, d.message = chandlerv1.ReasonNotConnected, failure.Error()
 		}
 	}

@@ -35,8 +35,12 @@ func decide(policy *chandlerv1.ConversionPolicy, crd *apiextensionsv1.CustomReso
 	_, errs := conversion.Compile(policy.Spec.Rules, conversion.VersionsOf(crd), field.NewPath("spec", "rules"))
 	d := decision{valid: len(errs) == 0}
 	foreign := webhook.Configured(crd) && !webhook.Serves(namespace, crd)
-	// Rules that once compiled are still better than none, which would prune.
-	d.connect = d.valid && policy.Spec.TakeOver || !foreign && (d.valid || policy.Status.Accepted != nil)
+	if foreign {
+		d.connect = d.valid && policy.Spec.TakeOver
+	} else {
+		// The last rules that compiled are better than no webhook, without which kube-apiserver prunes fields.
+		d.connect = d.valid || policy.Status.Accepted != nil
+	}
 	switch {
 	case deleted:
 		d.reason = chandlerv1.ReasonInUse

@@ -149,7 +149,8 @@ func (s *seeder) seedCatalog(ctx context.Context, existing []cozyv1.ApplicationD
 			case have != nil && have.Annotations[cozyv1.ManagedByAnnotation] == byCatalog && have.Annotations[digestAnnotation] != digest(want):
 				err = s.update(ctx, have, want)
 			}
-			if errs = append(errs, err); err == nil {
+			errs = append(errs, err)
+			if err == nil {
 				ledger.Data[want.Name] = "seeded"
 			}
 		}

@@ -84,7 +84,7 @@ func (m *migration) policyConverter(ctx context.Context) (*conversion.Converter,
 	prunes := !webhook.Configured(m.kind.CRD) && len(m.kind.CRD.Spec.Versions) > 1
 	var policy chandlerv1.ConversionPolicy
 	switch err := m.Client.Get(ctx, client.ObjectKey{Name: m.Resource}, &policy); {
-	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err) || apierrors.IsForbidden(err) && !prunes:
+	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err) || (apierrors.IsForbidden(err) && !prunes):
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("finding out whether %s has a ConversionPolicy: %w", m.Resource, err)

@@ -72,7 +72,8 @@ func (m *migration) follow(ctx context.Context, request *storagemigrationv1.Stor
 			m.say("%s", said)
 		}
 		// Running turns false last, once Kubernetes has cleared its mark from the CRD.
-		return running == nil && len(request.Status.Conditions) > 0 || time.Now().After(deadline), nil
+		ended := running == nil && len(request.Status.Conditions) > 0
+		return ended || time.Now().After(deadline), nil
 	})
 }
 

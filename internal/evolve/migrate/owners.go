@@ -30,7 +30,7 @@ func (m *migration) newOwners(stored []string, converter *conversion.Converter) 
 	o := &owners{to: m.resource.GroupVersion(), converter: converter}
 	for _, v := range m.kind.CRD.Spec.Versions {
 		newer := version.CompareKubeAwareVersionStrings(v.Name, o.to.Version) > 0
-		if v.Name == o.to.Version || newer && v.Served && !v.Deprecated && !slices.Contains(stored, v.Name) {
+		if v.Name == o.to.Version || (newer && v.Served && !v.Deprecated && !slices.Contains(stored, v.Name)) {
 			o.staying = append(o.staying, o.to.Group+"/"+v.Name)
 		}
 	}

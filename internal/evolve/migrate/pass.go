@@ -43,7 +43,8 @@ func (m *migration) run(ctx context.Context, p pass) error {
 		}
 		if err := retry.OnError(backoff, passing, func() error { return p.write(ctx, key) }); client.IgnoreNotFound(err) != nil {
 			m.say("failed: %s: %v", strings.TrimPrefix(key.String(), "/"), err)
-			if failed++; failed == maxFailures {
+			failed++
+			if failed == maxFailures {
 				return fmt.Errorf("gave up after %d failures; storedVersions is left as it is", failed)
 			}
 		}

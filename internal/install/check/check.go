@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/chandler-io/chandler/internal/kube"
 )
@@ -56,7 +57,7 @@ func (f Findings) Problems() Findings {
 func (f Findings) Print(w io.Writer) error {
 	for _, finding := range f {
 		// Facts quote messages from the cluster, which must not steer the terminal.
-		fact := strings.Join(strings.FieldsFunc(finding.Fact, func(r rune) bool { return r <= ' ' || r >= 0x7f && r <= 0x9f }), " ")
+		fact := strings.Join(strings.FieldsFunc(finding.Fact, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
 		fmt.Fprintf(w, "%-8s %s\n", finding.Level, fact)
 		if finding.Remedy != "" {
 			fmt.Fprintf(w, "%-8s fix: %s\n", "", finding.Remedy)
@@ -105,7 +106,8 @@ func (c Cluster) Examine(ctx context.Context) Findings {
 	}
 	all = append(all, run(ctx, probe{"Flux's controllers", c.fluxControllers})...)
 	installed := run(ctx, probe{"the install", c.installed})
-	if all = append(all, installed...); len(installed.Problems()) > 0 {
+	all = append(all, installed...)
+	if len(installed.Problems()) > 0 {
 		return all
 	}
 	return append(all, run(ctx,

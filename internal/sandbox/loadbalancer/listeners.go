@@ -82,7 +82,8 @@ func (l *listeners) open(service *corev1.Service, address netip.Addr, port int32
 	socket, err := net.Listen("tcp", fmt.Sprintf("%s:%d", address, port))
 	if err != nil {
 		var shiftedErr error
-		if socket, shiftedErr = net.Listen("tcp", fmt.Sprintf("%s:%d", address, port+portShift)); shiftedErr != nil {
+		socket, shiftedErr = net.Listen("tcp", fmt.Sprintf("%s:%d", address, port+portShift))
+		if shiftedErr != nil {
 			return 0, errors.Join(err, shiftedErr)
 		}
 		port += portShift
