@@ -1,4 +1,4 @@
-# Anyone may ask for a report. What it may hold is decided for each tenant, by the role below.
+# Anyone may ask for a usage report. What it may hold is decided for each tenant, by the role below.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

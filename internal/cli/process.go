@@ -51,7 +51,7 @@ func (p *process) start(ctx context.Context) (*rest.Config, definition.Platform,
 	if err != nil {
 		return nil, platform, err
 	}
-	cfg.QPS = -1 // the host's priority and fairness does the limiting
+	cfg.QPS = -1 // kube-apiserver's priority and fairness does the limiting
 	return cfg, platform, nil
 }
 

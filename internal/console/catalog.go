@@ -44,7 +44,7 @@ func (v *visit) eachKind(do func(int, *directory.Kind)) {
 	for i, kind := range v.kinds {
 		group.Go(func() error { do(i, kind); return nil })
 	}
-	_ = group.Wait() // none fails
+	_ = group.Wait() // no task returns an error
 }
 
 func (v *visit) showCatalog() error {

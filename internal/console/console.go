@@ -59,7 +59,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options, announce func(a
 		return err
 	}
 	c := &console{Options: opts, config: rest.CopyConfig(config), visible: utilcache.NewLRUExpireCache(1000)}
-	c.config.QPS = -1 // the host's priority and fairness does the limiting, for each user
+	c.config.QPS = -1 // kube-apiserver's priority and fairness does the limiting, for each user
 	listener, err := net.Listen("tcp", opts.Listen)
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)

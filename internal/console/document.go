@@ -21,16 +21,16 @@ import (
 var (
 	identityPaths = []values.Path{{"apiVersion"}, {"kind"}, {"metadata", "namespace"}, {"metadata", "name"}}
 	editablePaths = []values.Path{{"spec"}, {"appVersion"}, {"metadata", "labels"}, {"metadata", "annotations"}}
-	// toolPaths are bookkeeping within the editable paths.
+	// toolPaths lie within the editable paths, but belong to tools such as kubectl.
 	toolPaths = []values.Path{
 		{"metadata", "annotations", corev1.LastAppliedConfigAnnotation}, {"metadata", "annotations", conversion.KeptAnnotation},
 	}
-	// serverPaths come along when the output of kubectl is pasted.
+	// serverPaths are set by the cluster. They are present when a user pastes the output of kubectl.
 	serverPaths = []values.Path{{"status"}, {"metadata", "uid"}, {"metadata", "resourceVersion"}, {"metadata", "generation"},
 		{"metadata", "creationTimestamp"}, {"metadata", "managedFields"}}
 )
 
-// transfer makes the values at paths in one tree what they are in another.
+// transfer copies the values at these paths from one tree to another, and removes those that the source lacks.
 func transfer(to, from values.Tree, paths []values.Path) {
 	for _, path := range paths {
 		if value, found := values.Get(from, path); found {
@@ -56,7 +56,7 @@ func withDocument(object, document values.Tree) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: changed}
 }
 
-// identity returns what says which application the path is about. For an order it lacks the name.
+// identity returns the fields that identify the application in the request's path. An order has no name yet.
 func (v *visit) identity() values.Tree {
 	metadata := values.Tree{"namespace": v.scope.Namespace}
 	if v.name != "" {

@@ -86,13 +86,13 @@ func limited(requests int, next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		default:
 			w.Header().Set("Retry-After", "1")
-			w.Header().Set("Connection", "close") // or the answer would wait for the rest of the request
+			w.Header().Set("Connection", "close") // otherwise the response would wait for the rest of the request's body
 			http.Error(w, "The console is busy. Try again in a moment.", http.StatusServiceUnavailable)
 		}
 	})
 }
 
-// open serves anyone.
+// open wraps a page that needs no sign-in.
 func (c *console) open(h handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
@@ -104,7 +104,7 @@ func (c *console) open(h handler) http.Handler {
 	})
 }
 
-// signedIn serves users whom the cluster knows, once it has resolved the path and checked any form.
+// signedIn wraps a page for users whom the cluster has authenticated. It resolves the path and checks any form first.
 func (c *console) signedIn(h handler) http.Handler {
 	return c.open(func(v *visit) error {
 		if err := v.authenticate(); err != nil {
@@ -174,7 +174,7 @@ func (v *visit) resolve() (err error) {
 	return nil
 }
 
-// enter answers alike for a namespace that is someone else's and for one that does not exist.
+// enter resolves the request's path. Another tenant's namespace gets the same answer as one that does not exist.
 func (v *visit) enter(namespace string) error {
 	closed := &refusal{http.StatusForbidden, "You have no access to this tenant", "Check its name, or ask its administrator for a role there."}
 	if len(validation.IsDNS1123Label(namespace)) > 0 {

@@ -14,7 +14,7 @@ import (
 	"github.com/chandler-io/chandler/internal/console/directory"
 )
 
-// visibleLifetime is how long the switcher may lag behind a change of rights. Pages never do.
+// visibleLifetime is how long the list of a user's namespaces is cached. Pages check rights on every request.
 const visibleLifetime = 10 * time.Second
 
 // tenantGroup matches the groups that tenants' roles are bound to.
@@ -87,7 +87,7 @@ func (v *visit) seesAllBelow() bool {
 	return err != nil || countBelow(visible) >= below
 }
 
-// land leads to the catalog of the user's own tenant, or else of the first that the user can see.
+// land redirects to the catalog of the user's own tenant, or else of the first that the user can see.
 func (v *visit) land() error {
 	found, err := v.client.Filter(v.ctx, v.likely(), v.kinds)
 	if err == nil && len(found) == 0 {

@@ -16,7 +16,7 @@ type BillingOptions struct {
 	Stores victoria.Options
 	// VCPURatio is a decimal: the number of vCPUs billed for each requested CPU.
 	VCPURatio string
-	// OutboxLimit is the number of records that may wait for a store.
+	// OutboxLimit is the number of records that may wait for a usage store.
 	OutboxLimit int
 }
 

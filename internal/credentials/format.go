@@ -51,7 +51,7 @@ func printTable(w io.Writer, d *Details) error {
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	row := func(source, key, value string) {
 		for line := range strings.SplitSeq(strings.TrimSuffix(value, "\n"), "\n") {
-			// A value must not be able to steer the terminal.
+			// A value must not be able to send escape sequences to the terminal.
 			if strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
 				line = strconv.Quote(line)
 			}

@@ -38,7 +38,7 @@ func (c *Cluster) awaitAPIServices(ctx context.Context, values map[string]any, t
 	c.say("waiting for the APIServices")
 	group, _, _ := unstructured.NestedString(values, "appsGroup")
 	var problem error
-	// A try runs under ctx and not the timeout, so that the last one ends with its own cause.
+	// Each attempt uses ctx and not the timeout, so that the last one reports its own error and not a deadline.
 	err := wait.PollUntilContextTimeout(ctx, time.Second, timeout, true, func(context.Context) (bool, error) {
 		problem = c.tryAPIServices(ctx, cmp.Or(group, appsv1.DefaultGroup))
 		return problem == nil, nil

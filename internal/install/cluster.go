@@ -21,7 +21,7 @@ import (
 const (
 	// definitionsCRD outlives an uninstall, and so tells where Chandler is or was.
 	definitionsCRD = "applicationdefinitions.cozystack.io"
-	// homeAnnotation is the chart's own, and so is there whichever tool applied it.
+	// homeAnnotation holds Chandler's namespace. The chart sets it, so it is there whichever tool applied the chart.
 	homeAnnotation = "chandler.io/namespace"
 	nameLabel      = "app.kubernetes.io/name"
 	componentLabel = "app.kubernetes.io/component"

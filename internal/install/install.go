@@ -66,7 +66,7 @@ func (c *Cluster) Install(ctx context.Context, options Options) error {
 	return nil
 }
 
-// apply prepares what Helm cannot, and then runs it.
+// apply makes the changes that Helm cannot make, and then runs Helm.
 func (c *Cluster) apply(ctx context.Context, exists bool, values map[string]any, options Options) error {
 	objects, err := Render(c.Namespace, values)
 	if err != nil {
@@ -81,7 +81,7 @@ func (c *Cluster) apply(ctx context.Context, exists bool, values map[string]any,
 		return err
 	}
 	if !plan.empty() {
-		// The stores are touched only for an install that Helm and the chart will accept.
+		// The usage stores are touched only for an install that Helm and the chart will accept.
 		if err := c.runHelm(ctx, exists, values, options, action.DryRunServer); err != nil {
 			return explainHelm(err)
 		}
@@ -108,7 +108,7 @@ func explainHelm(err error) error {
 	return fmt.Errorf("%w\n\"chandler check\" may say more; installing again goes on from here", err)
 }
 
-// lastRelease returns the revision to upgrade from, or nil. One that has been pending for longer than
+// lastRelease returns the Helm revision to upgrade from, or nil. One that has been pending for longer than
 // an install may take was left by a process that died, and is marked as failed.
 func lastRelease(helm *action.Configuration, timeout time.Duration) (*releasev1.Release, error) {
 	last, err := helmclient.Last(helm, ReleaseName)

@@ -13,7 +13,7 @@ import (
 
 const (
 	podSecurityLabel = "pod-security.kubernetes.io/enforce"
-	// privileged is the only Pod Security level that admits a pod on the host's network.
+	// privileged is the only Pod Security level that admits a pod with hostNetwork.
 	privileged = "privileged"
 )
 
@@ -42,7 +42,7 @@ func homeNamespace(name string, objects []*unstructured.Unstructured) *unstructu
 }
 
 // prepareHome creates Chandler's namespace. One with no Pod Security level has the cluster's default, which
-// cannot be read, so it gets the level that the host's network needs. A level that someone chose is left alone,
+// cannot be read, so it gets the level that hostNetwork needs. A level that someone chose is left alone,
 // and the chart refuses it if it is too strict.
 func (c *Cluster) prepareHome(ctx context.Context, objects []*unstructured.Unstructured) error {
 	home := &corev1.Namespace{}

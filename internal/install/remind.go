@@ -10,10 +10,10 @@ import (
 	"github.com/chandler-io/chandler/internal/kube/helmclient"
 )
 
-// withheld are the values of free form, which may hold a password.
+// withheld are the free-form values. They are never printed, since they may hold a password.
 var withheld = []string{"billing.stores", "console.extraArgs", "controller.config", "controller.extraArgs", "global", "server.extraArgs"}
 
-// printValues shows the values that were given, before they go with Helm's records.
+// printValues shows the values that were given, before an uninstall deletes them with Helm's records.
 func (c *Cluster) printValues(context.Context) error {
 	helm, err := helmclient.New(c.Config, c.Namespace, c.Namespace)
 	if err != nil {

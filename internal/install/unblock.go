@@ -18,7 +18,7 @@ import (
 	"github.com/chandler-io/chandler/internal/release"
 )
 
-// deleteAPIServices does at once what the garbage collector would do later. A dead APIService keeps
+// deleteAPIServices does at once what the garbage collector would do later. An unavailable APIService keeps
 // every namespace from being deleted.
 func (c *Cluster) deleteAPIServices(ctx context.Context) error {
 	services, err := c.APIServices(ctx)
@@ -54,7 +54,7 @@ func (c *Cluster) disconnectCRDs(ctx context.Context) error {
 	return nil
 }
 
-// removeFinalizers frees what only Chandler could let go. An application's own finalizers are kept in
+// removeFinalizers removes those that only Chandler would remove. An application's own finalizers are kept in
 // an annotation, so the next install shows them again.
 func (c *Cluster) removeFinalizers(ctx context.Context) error {
 	c.say("removing finalizers")

@@ -26,13 +26,13 @@ import (
 
 const controllerName = "chandler-controller"
 
-// everything are values with which the chart renders each kind that it can.
+// everything holds values that turn on every part of the chart, so that it renders each kind it can have.
 var everything = map[string]any{
 	"controller": map[string]any{"config": map[string]any{"resources": []any{}}},
 	"billing":    map[string]any{"alerts": map[string]any{"enabled": true}, "dedicated": map[string]any{"enabled": true}},
 }
 
-// Uninstall removes Chandler and all that would wait for it, and leaves applications running.
+// Uninstall removes Chandler with its APIServices and finalizers, and leaves applications running.
 // It can be run again after a failure, or after "helm uninstall", and goes on from there.
 func (c *Cluster) Uninstall(ctx context.Context) error {
 	if c.home == "" {
@@ -75,7 +75,7 @@ func (c *Cluster) refuseDependents(ctx context.Context) error {
 	return err
 }
 
-// refuseUnmarked stops at an install whose objects deleteOwned would not find.
+// refuseUnmarked fails if Chandler's objects lack Helm's labels and annotations, by which deleteOwned finds them.
 func (c *Cluster) refuseUnmarked(ctx context.Context) error {
 	service := &corev1.Service{}
 	if err := c.Client.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: certs.ServiceName}, service); err != nil || c.owns(service) {
@@ -151,7 +151,7 @@ func (c *Cluster) deleteOwned(match func(*metav1.PartialObjectMetadata) bool) fu
 	}
 }
 
-// chartKinds leaves out the two kinds whose deletion takes data along, whatever their annotations say.
+// chartKinds leaves out the two kinds whose deletion destroys data, whatever their annotations say.
 func chartKinds() ([]schema.GroupVersionKind, error) {
 	objects, err := Render(DefaultNamespace, everything)
 	var kinds []schema.GroupVersionKind

@@ -19,7 +19,7 @@ import (
 // storesName is the StatefulSet of the dedicated usage stores.
 const storesName = "chandler-usage"
 
-// volume is what the values say of each store's claim.
+// volume is the class and size that the values give each usage store's claim.
 type volume struct {
 	class string
 	size  resource.Quantity

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// claimPrefix and a store's pod's name are the name of its claim.
+	// claimPrefix, followed by the name of a usage store's pod, is the name of that pod's claim.
 	claimPrefix = "data-"
 	// deleteTimeout is for objects that only a finalizer of Kubernetes' own holds.
 	deleteTimeout = 2 * time.Minute

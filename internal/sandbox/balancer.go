@@ -8,7 +8,7 @@ import (
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
 )
 
-// front names the port that stands for a Service: a balancer's, or the only replica's own.
+// front names the port that clients of a role use in place of a Service: a balancer's, or the only replica's own.
 func (s *sandbox) front(port string) string {
 	if s.Replicas > 1 {
 		return port + "-service"
@@ -22,7 +22,7 @@ type backend struct {
 	health  layout.Endpoint
 }
 
-// balance does a Service's job for one port of a role's replicas, until ctx ends.
+// balance spreads connections over a role's ready replicas, as a Service would, until ctx ends.
 func (s *sandbox) balance(ctx context.Context, role, port string) error {
 	if s.Replicas == 1 {
 		return nil

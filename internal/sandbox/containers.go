@@ -26,7 +26,7 @@ import (
 	"github.com/chandler-io/chandler/internal/sandbox/tunnel"
 )
 
-// This file holds what --containers adds. Only the node runs in namespaces. The other components stay processes
+// This file holds what --containers adds. Only the node runs in Linux namespaces. The other components stay processes
 // on the machine's loopback, and reach pods and Services through the gateway.
 
 // realNode returns the component that runs in place of KWOK.
@@ -91,7 +91,7 @@ func (s *sandbox) writeEgress() error {
 	})
 }
 
-// placeNodePrograms puts the node's programs where its root, who may be a stranger to this user, can run them.
+// placeNodePrograms puts the node's programs where its root, which may map to another user ID, can run them.
 func (s *sandbox) placeNodePrograms(ctx context.Context, builder *toolchain.Builder) error {
 	for _, name := range node.Programs {
 		program, err := builder.Program(ctx, name)

@@ -14,7 +14,7 @@ import (
 	"github.com/chandler-io/chandler/internal/sandbox/tunnel"
 )
 
-// gateway decides where a connection goes, for the programs on both sides of the real node's edge.
+// gateway decides where a connection goes, for programs both inside and outside the real node.
 // An address of the node's network is never dialled on the machine's, where it would mean something else.
 type gateway struct {
 	inside, loopback tunnel.Dialer

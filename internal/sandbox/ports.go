@@ -26,7 +26,7 @@ type ports struct {
 	previous map[string]int
 	taken    map[string]int
 	claims   []io.Closer
-	// patientUntil ends the wait for previous ports, which the processes of a killed sandbox hold while they die.
+	// patientUntil is how long to wait for the last run's ports, which a killed sandbox's processes hold until they exit.
 	patientUntil time.Time
 	// err is set once a port could not be found.
 	err error

@@ -37,10 +37,10 @@ func (c *cluster) crdAnswers(ctx context.Context, crd *unstructured.Unstructured
 	return err
 }
 
-// awaitPlatform waits until what the user is told to type will work.
+// awaitPlatform waits until the commands that the sandbox prints for the user will work.
 func (c *cluster) awaitPlatform(ctx context.Context) error {
 	checks := []struct {
-		// The check is made if all of needs run, and the first of them is blamed.
+		// A check is made only if all the components in needs run. If it times out, the error names the first of them.
 		needs []string
 		try   func(context.Context) error
 	}{

@@ -19,7 +19,7 @@ const CSRFField = "csrf"
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// Gate guards one console.
+// Gate checks the requests of one console: who sent them, and from which site.
 type Gate struct {
 	// secret is that of the sign-in link. Without one, users bring their own tokens.
 	secret string

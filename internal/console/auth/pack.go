@@ -32,7 +32,7 @@ func pack(token string) (format byte, data []byte) {
 	return formatPlain, []byte(token)
 }
 
-// deflateJWT gives something that does not unpack to the token, if that is no JWT.
+// deflateJWT compresses a JWT. For any other token the result is lossy, so the caller must check that it unpacks.
 func deflateJWT(token string) []byte {
 	var parts [][]byte
 	for part := range strings.SplitSeq(token, ".") {

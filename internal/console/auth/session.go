@@ -22,7 +22,7 @@ const (
 	chunks     = 3
 )
 
-// Credential is what a request has to show.
+// Credential is the proof of identity that came with a request.
 type Credential struct {
 	// Token is the user's bearer token. It is empty after a sign-in by link.
 	Token string

@@ -33,7 +33,7 @@ type Namespace struct {
 
 // Directory follows the cluster's definitions and namespaces.
 type Directory struct {
-	// A store is nil if the account may not list its resource.
+	// A cache is nil if the account may not list its resource.
 	definitions, namespaces cache.Store
 	published               *published
 }
@@ -81,7 +81,7 @@ func Start(ctx context.Context, config *rest.Config, group string, lenient bool)
 
 func follow(ctx context.Context, client dynamic.Interface, resource schema.GroupVersionResource, keep func(*unstructured.Unstructured, *entry)) (cache.Store, error) {
 	objects := client.Resource(resource)
-	// An informer would retry a refusal for ever.
+	// List once first: an informer would retry a Forbidden error for ever.
 	if _, err := objects.List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
 		return nil, fmt.Errorf("listing %s: %w", resource.Resource, err)
 	}
@@ -148,6 +148,6 @@ func (d *Directory) Lacks(namespace string) bool {
 	if d.namespaces == nil {
 		return false
 	}
-	_, exists, _ := d.namespaces.GetByKey(namespace) // this store never fails
+	_, exists, _ := d.namespaces.GetByKey(namespace) // an informer's cache returns no errors
 	return !exists
 }

@@ -108,7 +108,7 @@ func (s *Submission) readGroup(f *Field, at string) (any, bool) {
 	return settle(f, after, len(before), len(after))
 }
 
-// settle unsets a field that has just been emptied, and leaves alone one that was empty before.
+// settle decides what becomes of an empty field: it is unset if the user has just emptied it, and otherwise unchanged.
 func settle(f *Field, value any, before, after int) (any, bool) {
 	switch {
 	case after > 0:

@@ -77,7 +77,7 @@ func (s *Scope) Events(ctx context.Context, kind *directory.Kind, app *appsv1.Ap
 	if err != nil {
 		return nil, err
 	}
-	siblings, _ := s.List(ctx, kind) // without them, db merely gets the events of db-2 as well
+	siblings, _ := s.List(ctx, kind) // without their names, application db merely shows the Events of db-2 as well
 	var events []Event
 	for _, event := range found.Items {
 		object := event.InvolvedObject

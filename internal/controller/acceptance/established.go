@@ -79,7 +79,7 @@ func (e *establisher) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 				result.RequeueAfter = 250 * time.Millisecond
 			}
 			if errors.Is(err, errCatchingUp) && apimeta.IsStatusConditionTrue(def.Status.Conditions, cozyv1.ConditionEstablished) {
-				continue // it still answers; the condition's observedGeneration tells in which form
+				continue // the older generation is still served, as the condition's observedGeneration shows
 			}
 			status, reason, message = metav1.ConditionFalse, reasonWaiting, err.Error()
 		}
@@ -106,7 +106,7 @@ func (e *establisher) publish(ctx context.Context, def *cozyv1.ApplicationDefini
 
 var errCatchingUp = errors.New("the cluster's discovery does not show this form of the kind yet")
 
-// survey asks each question of the cluster at most once for all definitions.
+// survey caches discovery, OpenAPI and the server's answers for one reconcile of all definitions.
 type survey struct {
 	*establisher
 	revisions map[schema.GroupVersion]answer

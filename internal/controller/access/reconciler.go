@@ -1,5 +1,5 @@
 // Package access keeps, for each application, what its users may see of it: a Role that names its
-// exposed objects, the monitors that its definition asks for, and the report behind its status.
+// exposed objects, the monitors that its definition asks for, and the annotation that feeds its status.
 package access
 
 import (
@@ -81,7 +81,7 @@ func (r *reconciler) sync(ctx context.Context, app application) (reconcile.Resul
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	// Neither a refused monitor nor an unreadable owner holds up the rest.
+	// The errors of monitors and of owners are returned last, so that the Role and the annotation are still written.
 	monitors, monitorErr := r.syncMonitors(ctx, app, monitors)
 	previous := release.ReadReport(app.release)
 	owners := &ownership{applications: r.shared, reader: r.live, group: r.group, release: app.release}
@@ -91,7 +91,7 @@ func (r *reconciler) sync(ctx context.Context, app application) (reconcile.Resul
 	}
 	// The Role comes first, so that whatever the status lists can be read.
 	if err = r.grant(ctx, app, resources); err == nil {
-		err = r.report(ctx, app.release, release.Report{Resources: resources, WorkloadsReady: workloadsReady(monitors, previous.WorkloadsReady)})
+		err = r.annotate(ctx, app.release, release.Report{Resources: resources, WorkloadsReady: workloadsReady(monitors, previous.WorkloadsReady)})
 	}
 	if err = errors.Join(err, monitorErr, exposeErr); err != nil || owners.lookups == 0 {
 		return reconcile.Result{}, err
@@ -119,8 +119,8 @@ func (r *reconciler) application(hr *helmv2.HelmRelease, definitions map[string]
 	return application{release: hr, definition: def}, def != nil && release.Belongs(hr, def, r.group)
 }
 
-// report writes the annotation if it has changed.
-func (r *reconciler) report(ctx context.Context, hr *helmv2.HelmRelease, report release.Report) error {
+// annotate stores the exposed objects and WorkloadsReady on the release, if they have changed.
+func (r *reconciler) annotate(ctx context.Context, hr *helmv2.HelmRelease, report release.Report) error {
 	encoded := report.Encode()
 	if encoded == hr.Annotations[release.ReportAnnotation] {
 		return nil
@@ -129,7 +129,7 @@ func (r *reconciler) report(ctx context.Context, hr *helmv2.HelmRelease, report 
 	if encoded != "" {
 		value = &encoded
 	}
-	// The UID keeps the report off a new release of the same name.
+	// The UID keeps the annotation off a new release of the same name.
 	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{
 		"uid": hr.UID, "annotations": map[string]*string{release.ReportAnnotation: value},
 	}})

@@ -35,8 +35,8 @@ const (
 	// refreshAnnotation changes to make the aggregator read discovery and OpenAPI again, which it
 	// otherwise does once a minute.
 	refreshAnnotation = "chandler.io/refresh"
-	// settleTime after a change, the aggregator is made to read once more: the first time it may have
-	// asked a replica that lagged.
+	// settleTime is how long after a change the aggregator is made to read a second time. The first time,
+	// it may have asked a replica that did not have the change yet.
 	settleTime = 1500 * time.Millisecond
 )
 
@@ -69,7 +69,7 @@ type reconciler struct {
 	seen    map[string]sighting
 }
 
-// sighting is what the server last said it serves in one version, and since when.
+// sighting is a digest of the kinds that the server last had in one version, and when it first had them.
 type sighting struct {
 	digest string
 	since  time.Time
@@ -103,7 +103,8 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 	return result, nil
 }
 
-// wanted returns the versions to serve, each with the revisions of its kinds in order.
+// wanted returns the versions to serve, each with the sorted revisions of its kinds.
+// A kind's revision is a digest of its served form: see definition.Settings.Revision.
 func (r *reconciler) wanted(ctx context.Context) (map[schema.GroupVersion][]string, error) {
 	var defs cozyv1.ApplicationDefinitionList
 	if err := r.client.List(ctx, &defs, client.UnsafeDisableDeepCopy); err != nil {
@@ -181,7 +182,7 @@ func (r *reconciler) ours(service *apiregistrationv1.APIService) bool {
 	return target != nil && target.Namespace == r.Namespace && target.Name == certs.ServiceName
 }
 
-// removeOthers deletes APIServices that have nothing behind them, since a dead one blocks namespace deletion.
+// removeOthers deletes APIServices that have nothing behind them, since an unavailable one blocks namespace deletion.
 func (r *reconciler) removeOthers(ctx context.Context, wanted map[schema.GroupVersion][]string) error {
 	var services apiregistrationv1.APIServiceList
 	if err := r.client.List(ctx, &services); err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/chandler-io/chandler/internal/definition"
 )
 
-// Prober asks the server, by the path that clients take, what it serves.
+// Prober asks Chandler's server what it serves. It asks through kube-apiserver, as clients do.
 type Prober struct {
 	client *http.Client
 	config *rest.Config
@@ -29,11 +29,11 @@ func NewProber(mgr ctrl.Manager) Prober {
 func (p Prober) Revisions(ctx context.Context, version schema.GroupVersion) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	host, _, err := rest.DefaultServerUrlFor(p.config)
+	base, _, err := rest.DefaultServerUrlFor(p.config)
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, host.JoinPath("apis", version.Group, version.Version).String(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base.JoinPath("apis", version.Group, version.Version).String(), nil)
 	if err != nil {
 		return nil, err
 	}

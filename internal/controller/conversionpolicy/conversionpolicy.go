@@ -68,7 +68,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	return outcome(r.reconcile(ctx, policy))
 }
 
-// outcome tries again quietly after a lost race, which is routine.
+// outcome drops NotFound errors, and retries without logging if all others are conflicts.
 func outcome(errs ...error) (ctrl.Result, error) {
 	errs = slices.DeleteFunc(errs, func(err error) bool { return client.IgnoreNotFound(err) == nil })
 	if len(errs) > 0 && !slices.ContainsFunc(errs, func(err error) bool { return !apierrors.IsConflict(err) }) {
@@ -98,7 +98,7 @@ func (r *reconciler) reconcile(ctx context.Context, policy *chandlerv1.Conversio
 			d.reason, d.message = chandlerv1.ReasonNotConnected, failure.Error()
 		}
 	}
-	return errors.Join(failure, r.report(ctx, policy, d))
+	return errors.Join(failure, r.writeStatus(ctx, policy, d))
 }
 
 // connect puts the finalizer on first, so that a CRD never points at a policy that can vanish.
@@ -110,12 +110,12 @@ func (r *reconciler) connect(ctx context.Context, policy *chandlerv1.ConversionP
 	}
 	bundle, err := r.serving.Bundle(ctx)
 	if err != nil {
-		return fmt.Errorf("reading the webhook's CA bundle: %v", err) //nolint:errorlint // NotFound would pass for the policy's own
+		return fmt.Errorf("reading the webhook's CA bundle: %v", err) //nolint:errorlint // outcome would take a wrapped NotFound for a deleted policy
 	}
 	return r.setConversion(ctx, crd, r.address.Conversion(crd.Name, bundle))
 }
 
-// release takes the webhook off a CRD that has no more use for it, and lets the policy go.
+// release takes the webhook off a CRD that has no more use for it, and removes the policy's finalizer.
 func (r *reconciler) release(ctx context.Context, policy *chandlerv1.ConversionPolicy, crd *apiextensionsv1.CustomResourceDefinition) error {
 	if crd != nil && webhook.Serves(r.address.Namespace, crd) {
 		if err := r.setConversion(ctx, crd, &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter}); err != nil {
@@ -151,7 +151,7 @@ func (r *reconciler) setConversion(ctx context.Context, crd *apiextensionsv1.Cus
 	return nil
 }
 
-func (r *reconciler) report(ctx context.Context, policy *chandlerv1.ConversionPolicy, d decision) error {
+func (r *reconciler) writeStatus(ctx context.Context, policy *chandlerv1.ConversionPolicy, d decision) error {
 	before := policy.Status.DeepCopy()
 	ready := metav1.Condition{
 		Type: chandlerv1.ConditionReady, Status: metav1.ConditionFalse, ObservedGeneration: policy.Generation,

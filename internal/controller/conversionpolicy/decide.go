@@ -19,7 +19,7 @@ type decision struct {
 	valid bool
 	// connect is whether the CRD is to point at the webhook.
 	connect bool
-	// release lets a deleted policy go.
+	// release is whether the finalizer of a deleted policy can be removed.
 	release bool
 }
 

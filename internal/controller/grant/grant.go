@@ -21,11 +21,11 @@ const (
 	InstallerRole = "chandler-installer"
 )
 
-// GuardLabel marks an object as the platform's. An admission policy keeps charts from changing it.
-const GuardLabel = "chandler.io/guarded"
+// ProtectedLabel marks an object as the platform's. An admission policy keeps charts from changing it.
+const ProtectedLabel = "chandler.io/guarded"
 
 // Ours tells whether an object carries the mark that this package puts on what it writes.
-func Ours(obj metav1.Object) bool { return obj.GetLabels()[GuardLabel] == "true" }
+func Ours(obj metav1.Object) bool { return obj.GetLabels()[ProtectedLabel] == "true" }
 
 // ClusterRole refers to a ClusterRole.
 func ClusterRole(name string) rbacv1.RoleRef {
@@ -48,7 +48,7 @@ func Binding(ctx context.Context, c client.Client, meta metav1.ObjectMeta, role 
 	var current rbacv1.RoleBinding
 	key := client.ObjectKey{Namespace: meta.Namespace, Name: meta.Name}
 	if err := c.Get(ctx, key, &current); err == nil && current.RoleRef != role {
-		// A binding cannot change its role. The deletion brings the caller back to create it.
+		// A binding cannot change its role. Its deletion causes another reconcile, which creates it anew.
 		return remove(ctx, c, &current)
 	}
 	binding := &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: meta.Namespace, Name: meta.Name}}
@@ -68,8 +68,8 @@ func Revoke(ctx context.Context, c client.Client, key client.ObjectKey, obj clie
 	return remove(ctx, c, obj)
 }
 
-// Settled drops the errors of a write that need no retry: the namespace is going, or the cache is behind
-// and the event that it still owes will bring the caller back.
+// Settled drops the errors of a write that need no retry: the namespace is being deleted, or the cache is
+// behind, and the watch event that updates it will cause another reconcile.
 func Settled(err error) error {
 	if apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return nil
@@ -82,9 +82,9 @@ func remove(ctx context.Context, c client.Client, obj client.Object) error {
 	return client.IgnoreNotFound(c.Delete(ctx, obj, client.Preconditions{UID: &uid}))
 }
 
-// Mark gives meta the guard label, and the labels and owners of want.
+// Mark gives meta ProtectedLabel, and the labels and owners of want.
 func Mark(meta *metav1.ObjectMeta, want metav1.ObjectMeta) {
-	metav1.SetMetaDataLabel(meta, GuardLabel, "true")
+	metav1.SetMetaDataLabel(meta, ProtectedLabel, "true")
 	maps.Copy(meta.Labels, want.Labels)
 	meta.OwnerReferences = want.OwnerReferences
 }

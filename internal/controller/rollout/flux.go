@@ -17,8 +17,8 @@ import (
 // read again when its generation moves. It is for one goroutine.
 type fluxSchema struct {
 	*release.Schema
-	// revision is the UID and generation of the CRD that Schema came from.
-	revision     string
+	// source is the UID and generation of the CRD that Schema came from.
+	source       string
 	cached, live client.Reader
 }
 
@@ -28,7 +28,7 @@ func (f *fluxSchema) refresh(ctx context.Context) error {
 	if err := f.cached.Get(ctx, key, metadata); err != nil {
 		return err
 	}
-	if revisionOf(metadata) == f.revision {
+	if uidAndGeneration(metadata) == f.source {
 		return nil
 	}
 	crd := &apiextensionsv1.CustomResourceDefinition{}
@@ -39,11 +39,11 @@ func (f *fluxSchema) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.Schema, f.revision = schema, revisionOf(crd)
+	f.Schema, f.source = schema, uidAndGeneration(crd)
 	return nil
 }
 
-func revisionOf(crd client.Object) string {
+func uidAndGeneration(crd client.Object) string {
 	return fmt.Sprintf("%s/%d", crd.GetUID(), crd.GetGeneration())
 }
 

@@ -17,11 +17,12 @@ import (
 	"github.com/chandler-io/chandler/internal/release"
 )
 
-// guardRecheck is how often a deleted release that its guard holds is looked at again.
+// guardRecheck is how often a deleted release that still has the guard finalizer is looked at again.
 const guardRecheck = 10 * time.Second
 
-// guardReconciler puts back a guard finalizer that is missing, as after an uninstall of Chandler, and
-// removes one that would hold its namespace for ever.
+// guardReconciler looks after the guard finalizer, which holds a HelmRelease while its application has
+// finalizers. It puts back one that is missing, as after an uninstall of Chandler, and removes one that
+// would block the deletion of its namespace for ever.
 type guardReconciler struct {
 	client client.Client
 	live   client.Reader

@@ -91,8 +91,8 @@ func (p *progress) condition(def *cozyv1.ApplicationDefinition) metav1.Condition
 	return c
 }
 
-// report writes a pass's findings to the definition's status, if they are news.
-func (r *reconciler) report(ctx context.Context, def *cozyv1.ApplicationDefinition, p progress) (ctrl.Result, error) {
+// writeStatus writes a pass's findings to the definition's status, if they have changed.
+func (r *reconciler) writeStatus(ctx context.Context, def *cozyv1.ApplicationDefinition, p progress) (ctrl.Result, error) {
 	before, served := def.Status.DeepCopy(), def.Served()
 	def.Status.Rollout = &p.Rollout
 	apimeta.SetStatusCondition(&def.Status.Conditions, p.condition(served))
@@ -102,7 +102,7 @@ func (r *reconciler) report(ctx context.Context, def *cozyv1.ApplicationDefiniti
 		}
 	}
 	if !equality.Semantic.DeepEqual(before, &def.Status) {
-		// A conflict means that another event is on its way.
+		// After a conflict, the newer definition causes another pass.
 		if err := r.client.Status().Update(ctx, def); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
 			return ctrl.Result{}, err
 		}

@@ -1,4 +1,7 @@
 // Package rollout brings existing releases up to their definition at a bounded rate, and reports progress.
+//
+// One reconcile is a pass over all the releases of one kind. A pass updates as many as the rate allows and
+// counts the rest, and passes repeat until none is outdated.
 package rollout
 
 import (
@@ -71,12 +74,13 @@ type reconciler struct {
 	stages map[string]stage
 }
 
-// memo spares a pass the work on releases that have not changed since the last one.
+// memo is what the last pass found. A verdict is reused while the release and the settings are unchanged.
 type memo struct {
 	settings string
 	verdicts map[types.UID]verdict
 }
 
+// verdict is what a pass found about one resourceVersion of a release.
 type verdict struct {
 	resourceVersion string
 	state           release.State
@@ -108,7 +112,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, err
 	}
 	last, next := r.memos[def.Name], &memo{
-		settings: fmt.Sprint(def.UID, def.Status.Accepted.Generation, def.Status.Accepted.Annotations, settings.UnrecordedVersion, r.flux.revision),
+		settings: fmt.Sprint(def.UID, def.Status.Accepted.Generation, def.Status.Accepted.Annotations, settings.UnrecordedVersion, r.flux.source),
 		verdicts: make(map[types.UID]verdict, len(releases.Items)),
 	}
 	if last == nil || last.settings != next.settings {
@@ -133,7 +137,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		tally.add(hr, release.StoredVersion(hr, settings), v)
 	}
 	r.announce(def, tally)
-	return r.report(ctx, def, tally)
+	return r.writeStatus(ctx, def, tally)
 }
 
 func (r *reconciler) judge(hr *helmv2.HelmRelease, settings *definition.Settings) verdict {
@@ -149,7 +153,7 @@ func (r *reconciler) attempt(ctx context.Context, hr *helmv2.HelmRelease, settin
 	case err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
 		v.failure, v.retry = err, time.Now().Add(retryAfter)
 	case written != nil && written.ResourceVersion == hr.ResourceVersion:
-		// The release had it all already. For a moment after a CRD gains a field, open watches still prune
+		// The patch changed nothing, so the cached copy was wrong. For a moment after a CRD gains a field, open watches still prune
 		// it, and no later event need come to correct the cached copy.
 		return r.judge(written, settings)
 	default:

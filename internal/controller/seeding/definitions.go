@@ -30,8 +30,9 @@ const (
 	byConfig  = "config"
 	// digestAnnotation identifies what was last written, so that it is written only when its source changes.
 	digestAnnotation = "chandler.io/digest"
-	// ledgerName is the ConfigMap with a key for each catalog definition that has had its one seeding.
-	ledgerName   = "chandler-catalog"
+	// seededName is the ConfigMap with a key for each catalog definition that has been created once.
+	// A definition that an administrator deletes therefore stays deleted.
+	seededName   = "chandler-catalog"
 	formatKey    = "_format"
 	pollInterval = 2 * time.Second
 )
@@ -58,7 +59,7 @@ type seeder struct {
 	Options
 	client client.Client
 	events events.Recorder
-	// configured is what the config file spelled when it was last valid, and documents what it held.
+	// These are the last valid config file: its definitions, and the YAML that they were read from.
 	configured []*cozyv1.ApplicationDefinition
 	documents  []manifest.Document
 	seeded     bool
@@ -135,23 +136,23 @@ func (s *seeder) seedCatalog(ctx context.Context, existing []cozyv1.ApplicationD
 	if err != nil {
 		return err
 	}
-	ledger := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: ledgerName}}
+	seeded := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: seededName}}
 	var errs []error
-	_, err = controllerutil.CreateOrUpdate(ctx, s.client, ledger, func() error {
-		if ledger.Data == nil {
-			ledger.Data = map[string]string{formatKey: "1"}
+	_, err = controllerutil.CreateOrUpdate(ctx, s.client, seeded, func() error {
+		if seeded.Data == nil {
+			seeded.Data = map[string]string{formatKey: "1"}
 		}
 		for _, want := range defs {
 			var err error
 			switch have := find(existing, want.Name); {
-			case have == nil && ledger.Data[want.Name] == "" && !s.claimed(want, existing):
+			case have == nil && seeded.Data[want.Name] == "" && !s.claimed(want, existing):
 				err = s.create(ctx, want, byCatalog)
 			case have != nil && have.Annotations[cozyv1.ManagedByAnnotation] == byCatalog && have.Annotations[digestAnnotation] != digest(want):
 				err = s.update(ctx, have, want)
 			}
 			errs = append(errs, err)
 			if err == nil {
-				ledger.Data[want.Name] = "seeded"
+				seeded.Data[want.Name] = "seeded"
 			}
 		}
 		return nil

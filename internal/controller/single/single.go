@@ -1,4 +1,4 @@
-// Package single helps reconcilers that look after a few objects known by name.
+// Package single helps reconcilers that do all their work for one fixed request, whatever has changed.
 package single
 
 import (
@@ -16,7 +16,7 @@ import (
 
 var request = reconcile.Request{NamespacedName: types.NamespacedName{Name: "all"}}
 
-// Enqueue turns any event into the reconciler's one request.
+// Enqueue turns any watch event into the reconciler's one request.
 var Enqueue = handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request {
 	return []reconcile.Request{request}
 })

@@ -19,7 +19,7 @@ import (
 // MaxReviewSize is the largest ConversionReview that is read, in bytes.
 const MaxReviewSize = 64 << 20
 
-// largeReviews has a place for each review above largeSize, or of unknown size, that may be in memory at once.
+// largeReviews is a semaphore. It limits how many reviews above largeSize, or of unknown size, are in memory at once.
 var largeReviews = make(chan struct{}, 2)
 
 const largeSize = 256 << 10

@@ -28,22 +28,22 @@ import (
 const watchLag = 2 * time.Second
 
 // Policies compiles the cluster's ConversionPolicies as they are needed. Of the CRDs, which can be large and
-// many, it watches only the revisions.
+// many, it watches only the metadata.
 type Policies struct {
-	policies, revisions cache.SharedIndexInformer
-	crds                apiextensionsclient.CustomResourceDefinitionInterface
+	policies, crdMetadata cache.SharedIndexInformer
+	crds                  apiextensionsclient.CustomResourceDefinitionInterface
 	// compiled maps the name of a policy to its *entry.
 	compiled sync.Map
 }
 
 type entry struct {
 	sync.Mutex
-	from      revision
+	from      inputs
 	converter *conversion.Converter
 }
 
-// revision identifies what a converter was compiled from.
-type revision struct {
+// inputs identifies the policy and the CRD that a converter was compiled from.
+type inputs struct {
 	policy        string
 	crd           types.UID
 	crdGeneration int64
@@ -62,11 +62,11 @@ func NewPolicies(config *rest.Config) (*Policies, error) {
 	policies := chandlerv1.GroupVersion.WithResource("conversionpolicies")
 	crds := apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 	p := &Policies{
-		policies:  dynamicinformer.NewFilteredDynamicInformer(clients.Dynamic, policies, "", 0, nil, nil).Informer(),
-		revisions: metadatainformer.NewFilteredMetadataInformer(clients.Metadata, crds, "", 0, nil, nil).Informer(),
-		crds:      extensions.CustomResourceDefinitions(),
+		policies:    dynamicinformer.NewFilteredDynamicInformer(clients.Dynamic, policies, "", 0, nil, nil).Informer(),
+		crdMetadata: metadatainformer.NewFilteredMetadataInformer(clients.Metadata, crds, "", 0, nil, nil).Informer(),
+		crds:        extensions.CustomResourceDefinitions(),
 	}
-	if err := p.revisions.SetTransform(keepRevision); err != nil {
+	if err := p.crdMetadata.SetTransform(trimMetadata); err != nil {
 		return nil, err
 	}
 	_, err = p.policies.AddEventHandler(cache.ResourceEventHandlerFuncs{DeleteFunc: func(obj any) {
@@ -77,7 +77,7 @@ func NewPolicies(config *rest.Config) (*Policies, error) {
 	return p, err
 }
 
-func keepRevision(obj any) (any, error) {
+func trimMetadata(obj any) (any, error) {
 	if crd, ok := obj.(*metav1.PartialObjectMetadata); ok {
 		crd.Annotations, crd.Labels, crd.ManagedFields = nil, nil, nil
 	}
@@ -86,14 +86,14 @@ func keepRevision(obj any) (any, error) {
 
 // Run watches the cluster until ctx ends.
 func (p *Policies) Run(ctx context.Context) {
-	go p.revisions.RunWithContext(ctx)
+	go p.crdMetadata.RunWithContext(ctx)
 	p.policies.RunWithContext(ctx)
 }
 
 // HasSynced reports whether the policies that existed at the start are known.
-func (p *Policies) HasSynced() bool { return p.policies.HasSynced() && p.revisions.HasSynced() }
+func (p *Policies) HasSynced() bool { return p.policies.HasSynced() && p.crdMetadata.HasSynced() }
 
-// Converter is a Source.
+// Converter implements Source. It compiles again when the policy or its CRD has changed.
 func (p *Policies) Converter(ctx context.Context, name string) (*conversion.Converter, error) {
 	policy, current := p.find(name)
 	if policy == nil {
@@ -119,16 +119,16 @@ func (p *Policies) Converter(ctx context.Context, name string) (*conversion.Conv
 	return e.converter, nil
 }
 
-func (p *Policies) find(name string) (*unstructured.Unstructured, revision) {
-	// An informer's store returns no errors.
+func (p *Policies) find(name string) (*unstructured.Unstructured, inputs) {
+	// An informer's cache returns no errors.
 	item, _, _ := p.policies.GetStore().GetByKey(name)
-	head, _, _ := p.revisions.GetStore().GetByKey(name)
+	head, _, _ := p.crdMetadata.GetStore().GetByKey(name)
 	policy, _ := item.(*unstructured.Unstructured)
 	crd, _ := head.(*metav1.PartialObjectMetadata)
 	if policy == nil || crd == nil {
-		return nil, revision{}
+		return nil, inputs{}
 	}
-	return policy, revision{policy.GetResourceVersion(), crd.UID, crd.Generation}
+	return policy, inputs{policy.GetResourceVersion(), crd.UID, crd.Generation}
 }
 
 func (p *Policies) compile(ctx context.Context, stored *unstructured.Unstructured) (*conversion.Converter, error) {

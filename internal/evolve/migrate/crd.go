@@ -47,7 +47,7 @@ func (m *migration) migrateCRD(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Owners go first, since Kubernetes' migrator trims storedVersions as soon as it is done.
+	// Field owners are moved first, since Kubernetes' migrator trims storedVersions as soon as it is done.
 	if err := m.moveOwners(ctx, m.newOwners(stored, converter)); err != nil {
 		return err
 	}
@@ -63,7 +63,8 @@ func (m *migration) migrateCRD(ctx context.Context) error {
 	return m.trimCRD(ctx)
 }
 
-// awaitStorageVersion waits for the API server to take up the CRD. Until then a write keeps the old version.
+// awaitStorageVersion waits until kube-apiserver uses the CRD's new storage version. Until then a
+// write keeps the old version.
 func (m *migration) awaitStorageVersion(ctx context.Context) error {
 	want := discovery.StorageVersionHash(m.resource.Group, m.storage, m.kind.CRD.Spec.Names.Kind)
 	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// delegate has Kubernetes rewrite the CRD's objects, and reports whether it did so in time. Its migrator can be
+// delegate has Kubernetes' storage version migrator rewrite the CRD's objects, and reports whether it did so in time. The migrator can be
 // turned off, can wait a minute for a cache, and retries some failures for ever without naming the object.
 func (m *migration) delegate(ctx context.Context, objects int) (done bool, err error) {
 	request := m.request()

@@ -25,7 +25,8 @@ type owners struct {
 	converter *conversion.Converter
 }
 
-// newOwners takes a version to stay if it is in good standing, newer than the one migrated to, and was never stored.
+// newOwners keeps the entries of the version migrated to, and of any newer one that is served, not deprecated
+// and was never stored.
 func (m *migration) newOwners(stored []string, converter *conversion.Converter) *owners {
 	o := &owners{to: m.resource.GroupVersion(), converter: converter}
 	for _, v := range m.kind.CRD.Spec.Versions {
@@ -135,7 +136,7 @@ func (o *owners) convert(entry metav1.ManagedFieldsEntry, obj map[string]any) (*
 	return present, nil
 }
 
-// has follows a path as far as its first list.
+// has reports whether an object has a value at a path. It looks no further than the path's first list.
 func has(value any, path fieldpath.Path) bool {
 	if len(path) == 0 {
 		return true

@@ -29,11 +29,11 @@ type pass struct {
 	what  string
 	keys  []client.ObjectKey
 	write func(context.Context, client.ObjectKey) error
-	// reached, if set, is told now and then of an object up to which all have been written.
+	// reached, if set, is called now and then with an object that has been written, as have all before it.
 	reached func(context.Context, client.ObjectKey) error
 }
 
-// run goes on past an object that fails, and names it.
+// run makes a pass. It prints the name of an object that fails, and continues with the next.
 func (m *migration) run(ctx context.Context, p pass) error {
 	slices.SortFunc(p.keys, func(a, b client.ObjectKey) int { return strings.Compare(a.String(), b.String()) })
 	failed, reported := 0, time.Now()
@@ -41,7 +41,7 @@ func (m *migration) run(ctx context.Context, p pass) error {
 		if err := m.limiter.Wait(ctx); err != nil {
 			return fmt.Errorf("interrupted; run the command again to go on: %w", err)
 		}
-		if err := retry.OnError(backoff, passing, func() error { return p.write(ctx, key) }); client.IgnoreNotFound(err) != nil {
+		if err := retry.OnError(backoff, transient, func() error { return p.write(ctx, key) }); client.IgnoreNotFound(err) != nil {
 			m.say("failed: %s: %v", strings.TrimPrefix(key.String(), "/"), err)
 			failed++
 			if failed == maxFailures {
@@ -65,8 +65,8 @@ func (m *migration) run(ctx context.Context, p pass) error {
 	return nil
 }
 
-// passing reports whether an error may go away by itself.
-func passing(err error) bool {
+// transient reports whether an error may go away by itself.
+func transient(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err) ||
 		apierrors.IsServerTimeout(err) || apierrors.IsTimeout(err)
 }

@@ -29,7 +29,7 @@ type Finding struct {
 	Fact, Remedy string
 }
 
-// Findings is a report.
+// Findings are what one or more checks found.
 type Findings []Finding
 
 func ok(format string, args ...any) Findings {
@@ -56,7 +56,7 @@ func (f Findings) Problems() Findings {
 // Print writes the findings, and returns an error if any is a problem.
 func (f Findings) Print(w io.Writer) error {
 	for _, finding := range f {
-		// Facts quote messages from the cluster, which must not steer the terminal.
+		// Facts quote messages from the cluster, which must not send escape sequences to the terminal.
 		fact := strings.Join(strings.FieldsFunc(finding.Fact, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
 		fmt.Fprintf(w, "%-8s %s\n", finding.Level, fact)
 		if finding.Remedy != "" {

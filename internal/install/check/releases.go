@@ -20,8 +20,8 @@ type refusal struct {
 	cause, remedy string
 }
 
-// refusalOf reads Flux's own word on a release, which holds however Flux is run. Flux gives the one reason
-// AccessDenied for several causes, so only the message tells them apart.
+// refusalOf reads a release's Ready condition, which works even where Flux's Deployment cannot be found.
+// Flux gives the one reason AccessDenied for several causes, so only the message tells them apart.
 func refusalOf(hr *helmv2.HelmRelease) (refusal, bool) {
 	ready := meta.FindStatusCondition(hr.Status.Conditions, "Ready")
 	if ready == nil || ready.Status != metav1.ConditionFalse {

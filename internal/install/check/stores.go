@@ -15,11 +15,11 @@ const (
 	enoughRetentionDays = 400
 	// leastRetentionDays keeps the first day of a month until the next month has ended.
 	leastRetentionDays = 62
-	// stalledAfter is far above the interval at which the controller moves its watermark.
+	// stalledAfter is far above the interval at which the controller advances status.completeThrough.
 	stalledAfter = 10 * time.Minute
 )
 
-// stores reads what the controller last saw of them, since they may not be reachable from here.
+// stores reads what the controller last saw of the usage stores, since this command may not reach them.
 func (c Cluster) stores(ctx context.Context) (Findings, error) {
 	ledger := &chandlerv1.UsageLedger{}
 	if err := c.Client.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: chandlerv1.LedgerName}, ledger); err != nil && !apierrors.IsNotFound(err) {

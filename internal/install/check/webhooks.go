@@ -103,7 +103,7 @@ func (c Cluster) admissionWebhooks(ctx context.Context) (hooks []webhook.Webhook
 	return hooks, nil
 }
 
-// loopbackURL returns a webhook's URL if it leads to the caller's own host, or else nil.
+// loopbackURL returns a webhook's URL if it leads to the caller's own machine, or else nil.
 func loopbackURL(hook webhook.WebhookAccessor) *url.URL {
 	address, err := url.Parse(ptr.Deref(hook.GetClientConfig().URL, ""))
 	if err != nil || !isLoopback(address.Hostname()) {

@@ -11,7 +11,7 @@ import (
 	"helm.sh/helm/v4/pkg/storage/driver"
 )
 
-// Last returns the newest revision of a release, or nil if it is not installed.
+// Last returns the newest Helm revision of a release, or nil if it is not installed.
 func Last(helm *action.Configuration, name string) (*releasev1.Release, error) {
 	stored, err := helm.Releases.Last(name)
 	if errors.Is(err, driver.ErrReleaseNotFound) {
@@ -30,7 +30,7 @@ func Last(helm *action.Configuration, name string) (*releasev1.Release, error) {
 	return release, nil
 }
 
-// Unlock fails a revision that a process which died left pending. Helm would refuse to go on from it.
+// Unlock marks as failed a Helm revision that a dead process left pending. Helm would refuse to upgrade from it.
 func Unlock(helm *action.Configuration, release *releasev1.Release) error {
 	release.SetStatus(releasecommon.StatusFailed, fmt.Sprintf("Abandoned in state %s", release.Info.Status))
 	return helm.Releases.Update(release)

@@ -58,7 +58,7 @@ func Seed(ctx context.Context, config *rest.Config, storeURL string) error {
 	if err := s.Push(ctx, records); err != nil {
 		return fmt.Errorf("writing past usage: %w", err)
 	}
-	time.Sleep(victoria.Visible) // an earlier look would be remembered, and hide the records for longer
+	time.Sleep(victoria.Visible) // the usage store would cache an earlier query's empty answer, and hide the records for longer
 	return retry(ctx, func() error {
 		if held, err := s.Holds(ctx, records); held || err != nil {
 			return err

@@ -1,5 +1,5 @@
 // Package flux is the sandbox's stand-in for Flux. It installs charts for real with the Helm SDK, and
-// reports on HelmReleases and their sources as Flux does. It is no product: docs/sandbox.md lists what it lacks.
+// reports on HelmReleases and their sources as Flux does. It is not for production: docs/sandbox.md lists what it lacks.
 package flux
 
 import (

@@ -19,7 +19,7 @@ import (
 	"github.com/chandler-io/chandler/internal/kube/helmclient"
 )
 
-// historyLength is how many revisions Flux keeps in the status of a release that retries.
+// historyLength is how many Helm revisions Flux keeps in the status of a release that retries.
 const historyLength = 5
 
 // step is an install or an upgrade.
@@ -86,7 +86,7 @@ func (a *attempt) outOfRetries() bool {
 	return a.hr.GetActiveRetry(false) == nil && remediation != nil && remediation.RetriesExhausted(a.hr)
 }
 
-// act runs a step that starts from the given revision, and reports its outcome.
+// act runs a step that starts from the given Helm revision, and reports its outcome.
 func (a *attempt) act(ctx context.Context, h *helm, s step, in inputs, revision int) (reconcile.Result, error) {
 	running := fmt.Sprintf("Running '%s' action with timeout of %s", s.action, a.hr.GetTimeout().Duration)
 	unmark(a.hr, meta.StalledCondition)
@@ -118,7 +118,7 @@ func (a *attempt) act(ctx context.Context, h *helm, s step, in inputs, revision 
 	return a.afterFailure(stored, failure)
 }
 
-// afterFailure decides when to try again. A failure that left no revision behind uses up no retry.
+// afterFailure decides when to try again. A failure that left no Helm revision behind uses up no retry.
 func (a *attempt) afterFailure(stored bool, failure error) (reconcile.Result, error) {
 	if stored {
 		a.hr.GetActiveRemediation().IncrementFailureCount(a.hr)
@@ -159,7 +159,7 @@ func (a *attempt) record(release *releasev1.Release, action helmv2.ReleaseAction
 	})
 }
 
-// settle reports that the latest revision, which the given step made, is the one asked for.
+// settle reports that the latest Helm revision, which the given step made, is the one asked for.
 func (a *attempt) settle(s step) reconcile.Result {
 	latest := a.hr.Status.History.Latest()
 	a.conclude(metav1.ConditionTrue, s.succeeded,
@@ -167,7 +167,7 @@ func (a *attempt) settle(s step) reconcile.Result {
 	return a.rest()
 }
 
-// confirm is settle for a release that needed no action. Released keeps the generation that made the revision.
+// confirm is settle for a release that needed no action. Released keeps the generation that made the Helm revision.
 func (a *attempt) confirm() reconcile.Result {
 	released := apimeta.FindStatusCondition(a.hr.Status.Conditions, helmv2.ReleasedCondition)
 	if released == nil || released.Status != metav1.ConditionTrue {

@@ -65,8 +65,8 @@ type sourceStatus struct {
 	request            *meta.ReconcileRequestStatus
 }
 
-// report writes the outcome of a fetch. A failed fetch leaves the last artifact in use.
-func (s *sources) report(ctx context.Context, object source, status sourceStatus, fetched meta.Artifact, failure error) (reconcile.Result, error) {
+// writeStatus writes the outcome of a fetch. A failed fetch leaves the last artifact in use.
+func (s *sources) writeStatus(ctx context.Context, object source, status sourceStatus, fetched meta.Artifact, failure error) (reconcile.Result, error) {
 	patch := client.MergeFrom(object.DeepCopyObject().(client.Object))
 	status.request.SetLastHandledReconcileRequest(requestOf(object))
 	if failure != nil {
@@ -105,7 +105,7 @@ func (r repositoryReconciler) Reconcile(ctx context.Context, repository *sourcev
 	}
 	_, digest, err := r.fetchIndex(ctx, repository)
 	status := &repository.Status
-	return r.report(ctx, repository, sourceStatus{&status.Artifact, &status.ObservedGeneration, &status.ReconcileRequestStatus},
+	return r.writeStatus(ctx, repository, sourceStatus{&status.Artifact, &status.ObservedGeneration, &status.ReconcileRequestStatus},
 		meta.Artifact{Revision: digest, Digest: digest, URL: repository.Spec.URL}, err)
 }
 
@@ -117,7 +117,7 @@ func (r chartReconciler) Reconcile(ctx context.Context, chart *sourcev1.HelmChar
 	}
 	archive, err := r.fromHelmChart(ctx, chart)
 	status := &chart.Status
-	return r.report(ctx, chart, sourceStatus{&status.Artifact, &status.ObservedGeneration, &status.ReconcileRequestStatus},
+	return r.writeStatus(ctx, chart, sourceStatus{&status.Artifact, &status.ObservedGeneration, &status.ReconcileRequestStatus},
 		meta.Artifact{Revision: archive.version, Digest: digestOf(archive.content), URL: archive.url}, err)
 }
 
@@ -129,6 +129,6 @@ func (r ociReconciler) Reconcile(ctx context.Context, repository *sourcev1.OCIRe
 	}
 	archive, err := r.pullReference(ctx, repository)
 	status := &repository.Status
-	return r.report(ctx, repository, sourceStatus{&status.Artifact, &status.ObservedGeneration, &status.ReconcileRequestStatus},
+	return r.writeStatus(ctx, repository, sourceStatus{&status.Artifact, &status.ObservedGeneration, &status.ReconcileRequestStatus},
 		meta.Artifact{Revision: archive.version + "@" + archive.ociDigest, Digest: digestOf(archive.content), URL: archive.url}, err)
 }

@@ -71,7 +71,7 @@ type Node struct{ dir *os.File }
 func Open(dir layout.Dir) (*Node, error) {
 	path := directory(dir)
 	var errs []error
-	// The node's root may be a stranger to this user. The sandbox's directory around these is private.
+	// The node's root may map to another user ID than this user's. The sandbox's directory around these is private.
 	for _, name := range []string{path, filepath.Join(path, binDir), dir.Registries()} {
 		errs = append(errs, os.MkdirAll(name, 0o755), os.Chmod(name, 0o755))
 	}
