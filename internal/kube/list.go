@@ -33,5 +33,8 @@ func List[T client.Object](ctx context.Context, c client.Reader, empty client.Ob
 			return page.GetResourceVersion(), nil
 		}
 		options.Continue = page.GetContinue()
+		if options.Raw != nil { // the token holds the snapshot's version, which may not be given twice
+			options.Raw.ResourceVersion, options.Raw.ResourceVersionMatch = "", ""
+		}
 	}
 }
