@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -17,6 +16,7 @@ import (
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/internal/controller/grant"
 )
 
@@ -24,13 +24,7 @@ import (
 const releaseIndex = "release"
 
 // releaseOfMonitor returns the name of the HelmRelease that a monitor reports to, if any.
-func releaseOfMonitor(monitor client.Object) string {
-	if owner := metav1.GetControllerOf(monitor); owner != nil && owner.Kind == helmv2.HelmReleaseKind {
-		return owner.Name
-	}
-	labels := monitor.GetLabels()
-	return cmp.Or(labels[cozyv1.ReleaseLabel], labels[helmv2.GroupVersion.Group+"/name"], helmRelease(monitor))
-}
+func releaseOfMonitor(monitor client.Object) string { return usage.ReleaseOfMonitor(monitor) }
 
 // monitors returns an application's monitors, whether they come from its chart or its definition.
 func (r *reconciler) monitors(ctx context.Context, app application) ([]cozyv1.WorkloadMonitor, error) {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/usage"
 )
 
 // countDelay gathers the changes of many pods into one write of their monitor's status.
@@ -36,15 +37,9 @@ type label struct{ key, value string }
 
 func reduceMonitor(o client.Object) *monitor {
 	m := o.(*cozyv1.WorkloadMonitor)
-	release := cmp.Or(m.Labels[cozyv1.ReleaseLabel], m.Annotations[helmRelease])
-	for _, owner := range m.OwnerReferences {
-		if owner.Kind == "HelmRelease" {
-			release = cmp.Or(release, owner.Name)
-		}
-	}
 	return &monitor{
 		key: client.ObjectKeyFromObject(m), uid: m.UID, created: m.CreationTimestamp.Unix(), generation: m.Generation,
-		release: labelValue(release), spec: m.Spec, stored: m.Status,
+		release: labelValue(usage.ReleaseOfMonitor(m)), spec: m.Spec, stored: m.Status,
 	}
 }
 

@@ -17,9 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/usage"
 )
-
-const helmRelease = "meta.helm.sh/release-name"
 
 // sourceKind is a kind of object that has Workloads.
 type sourceKind struct {
@@ -98,7 +97,7 @@ func ours(workload string) bool {
 func newSource(kind *sourceKind, o metav1.Object) *source {
 	return &source{
 		kind: kind, namespace: o.GetNamespace(), name: o.GetName(), uid: o.GetUID(), labels: o.GetLabels(),
-		release: labelValue(o.GetAnnotations()[helmRelease]), terminating: o.GetDeletionTimestamp() != nil,
+		release: labelValue(usage.InstalledBy(o)), terminating: o.GetDeletionTimestamp() != nil,
 	}
 }
 
