@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"net/http"
 
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/rest"
@@ -20,6 +21,10 @@ func configureBilling(cfg *genericapiserver.RecommendedConfig) {
 	v2, v3 := cfg.OpenAPIConfig, cfg.OpenAPIV3Config
 	v2.GetDefinitions, v3.GetDefinitions = usagereport.WithDefinitions(v2.GetDefinitions), usagereport.WithDefinitions(v3.GetDefinitions)
 	v3.Definitions = nil // these were made in advance, and would be used in place of GetDefinitions
+	buildChain := cfg.BuildHandlerChainFunc
+	cfg.BuildHandlerChainFunc = func(next http.Handler, c *genericapiserver.Config) http.Handler {
+		return buildChain(usagereport.WithSending(next), c)
+	}
 }
 
 func installBilling(ctx context.Context, server *genericapiserver.GenericAPIServer, host *rest.Config, opts Options) error {

@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
-	"time"
 
-	"golang.org/x/sync/semaphore"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -26,13 +24,6 @@ import (
 	"github.com/chandler-io/chandler/internal/kube"
 )
 
-const (
-	// maxRunning reports are computed at once, and others wait at most maxWait for their turn. This
-	// bounds the memory that billing can take from the application kinds in the same process.
-	maxRunning = 4
-	maxWait    = 10 * time.Second
-)
-
 // REST is the create-only storage of UsageReports.
 type REST struct {
 	client     client.Client
@@ -41,8 +32,8 @@ type REST struct {
 	stores     []*victoria.Store
 	open       *openSegments
 	outbox     *outbox.Reader
-	running    *semaphore.Weighted
-	preferred  atomic.Int32
+	slots      slots
+	preferred  atomic.Int32 // the index of the store that answered last
 }
 
 var (
@@ -58,7 +49,7 @@ func New(config *restclient.Config, namespace string, stores []*victoria.Store, 
 	}
 	return &REST{
 		client: c, namespace: namespace, authorizer: auth, stores: stores, open: newOpenSegments(c),
-		outbox: &outbox.Reader{Client: c, Namespace: namespace}, running: semaphore.NewWeighted(maxRunning),
+		outbox: &outbox.Reader{Client: c, Namespace: namespace},
 	}, nil
 }
 
@@ -111,10 +102,11 @@ func (r *REST) answer(ctx context.Context, query billingv1.Query) (billingv1.Rep
 	if len(r.stores) == 0 {
 		return none, errors.New("metering is off: no usage store is configured")
 	}
-	if err := r.awaitTurn(ctx); err != nil {
+	release, err := r.slots.acquire(ctx, query.Tenant)
+	if err != nil {
 		return none, err
 	}
-	defer r.running.Release(1)
+	defer afterSending(ctx, release)
 	prices, err := r.prices(ctx)
 	if err != nil {
 		return none, err
@@ -132,17 +124,8 @@ func (r *REST) answer(ctx context.Context, query billingv1.Query) (billingv1.Rep
 	}
 	answer, err := builder.Build(ctx, prices)
 	answer.CompleteThrough = billingv1.NewTime(g.ledger.CompleteThrough.Time)
-	answer.Provisional = query.EndTimestamp.After(g.ledger.CompleteThrough.Time)
+	answer.Provisional = query.EndTimestamp.After(answer.CompleteThrough.Time)
 	return answer, err
-}
-
-func (r *REST) awaitTurn(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, maxWait)
-	defer cancel()
-	if r.running.Acquire(ctx, 1) != nil {
-		return refusal{apierrors.NewTooManyRequests(fmt.Sprintf("%d usage reports are being computed; try again", maxRunning), 5)}
-	}
-	return nil
 }
 
 func statusOf(name string, err error) error {
