@@ -45,6 +45,8 @@ const (
 	GapControllerDown = "ControllerDown"
 	// GapWatchInterrupted is a time in which the controller could not follow the API server.
 	GapWatchInterrupted = "WatchInterrupted"
+	// GapEtcdRestored is the time from a backup of etcd until it was put back. Earlier reports on it may differ.
+	GapEtcdRestored = "EtcdRestored"
 )
 
 // UsageReport asks what tenants held in a window of time. Creating one returns the answer.
@@ -127,7 +129,7 @@ type Report struct {
 type Gap struct {
 	StartTimestamp Time `json:"startTimestamp"`
 	EndTimestamp   Time `json:"endTimestamp"`
-	// Reason is BeforeMetering, ControllerDown or WatchInterrupted.
+	// Reason is BeforeMetering, ControllerDown, WatchInterrupted or EtcdRestored.
 	Reason string `json:"reason"`
 }
 

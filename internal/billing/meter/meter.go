@@ -1,9 +1,11 @@
 // Package meter runs the Workload controller, ships its records, and publishes how far they are final.
+//
+// The ledger is the one UsageLedger object. The watermark is its completeThrough: usage before it never
+// changes. A store is one VictoriaMetrics. Package workloads has a timeline of how these work together.
 package meter
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -28,10 +30,10 @@ import (
 const (
 	// pause is the time between two moves of the watermark.
 	pause = 4 * time.Second
-	// lateness is how long a fact may take to reach the API server and still keep its own time. A
+	// lateness is how long a fact may take to reach kube-apiserver and still keep its own time. A
 	// kubelet needs a few seconds to report that a container has ended.
 	lateness = 5 * time.Second
-	// stall is the time without a confirmation after which events count as having come late.
+	// stall is the time without proof that the feeds are current, after which events count as having come late.
 	stall = 20 * time.Second
 )
 
@@ -53,15 +55,16 @@ type Meter struct {
 	ledger   *ledger
 	outbox   *outbox.Outbox
 	tracker  *workloads.Tracker
+	restores *restoreCheck
 	registry prometheus.Registerer
 
 	since       int64     // when metering began, if this process began it
 	confirmed   int64     // all events before this have been seen, or lie in a gap
 	confirmedAt time.Time // when that was last established
 	gaps        []chandlerv1.UsageRecord
-	archived    int64
-	published   atomic.Int64
-	health      atomic.Pointer[[]chandlerv1.StoreStatus]
+	archived    int64 // the days before this midnight are closed
+	days        atomic.Pointer[openDays]
+	health      atomic.Pointer[health]
 }
 
 // New returns a Meter, which adds its metrics to registry when it starts.
@@ -72,14 +75,17 @@ func New(config *rest.Config, registry prometheus.Registerer, options Options) (
 	}
 	m := &Meter{Options: options, ledger: newLedger(c, options.Namespace), registry: registry}
 	if len(m.Stores) > 0 {
-		c = fencedClient{c, m.ledger}
+		c = fencedClient{c, m.ledger, func() {
+			m.ledger.doubt()
+			m.outbox.Doubt()
+		}}
 	}
 	m.outbox = outbox.New(c, m.Namespace, m.Stores, m.OutboxLimit)
 	m.tracker = workloads.New(c, m.outbox, workloads.Options{Metering: len(m.Stores) > 0, VCPURatio: m.VCPURatio})
 	return m, nil
 }
 
-// Start runs until ctx ends, or until another controller takes the ledger.
+// Start runs until ctx ends, another controller takes the ledger, or etcd is restored.
 func (m *Meter) Start(ctx context.Context) error {
 	if err := m.start(ctx); err != nil && ctx.Err() == nil {
 		return err
@@ -87,8 +93,8 @@ func (m *Meter) Start(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		return nil
-	case <-m.ledger.deposed:
-		return errDeposed
+	case <-m.ledger.hold.Done():
+		return context.Cause(m.ledger.hold)
 	}
 }
 
@@ -108,7 +114,11 @@ func (m *Meter) start(ctx context.Context) error {
 		}
 		return m.tracker.Start(ctx, m.confirmed, m.archived)
 	}
-	m.published.Store(m.confirmed)
+	notes, _ := usage.NotesOf(m.ledger.object) // this process has just written them
+	m.restores = &restoreCheck{takeovers: notes.Takeovers, waiting: len(m.Stores)}
+	m.askEachStore(ctx, m.restores.ask)
+	m.countOpenDays(ctx)
+	m.outbox.Observe = func(records ...chandlerv1.UsageRecord) { m.days.Load().add(records...) }
 	m.outbox.MarkFrom(status.MarkedThrough.Unix())
 	if err := m.registerMetrics(); err != nil {
 		return err
@@ -118,6 +128,8 @@ func (m *Meter) start(ctx context.Context) error {
 	}
 	go m.outbox.Ship(ctx)
 	go wait.UntilWithContext(ctx, m.checkStores, checkEvery)
+	// A lost hold ends the process, even while the watermark is stuck and there is nothing to write.
+	go wait.UntilWithContext(ctx, func(ctx context.Context) { _ = m.ledger.held(ctx) }, pause)
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if err := m.advance(ctx); err != nil && ctx.Err() == nil {
 			klog.FromContext(ctx).Error(err, "Cannot advance the usage watermark")
@@ -126,8 +138,8 @@ func (m *Meter) start(ctx context.Context) error {
 	return nil
 }
 
-// startTracker accounts for the time until the cluster has been read. With a first ledger, that time is
-// before metering. With any other, it ends an outage.
+// startTracker reads the cluster and starts to meter. If this process created the ledger, metering begins
+// only now. Otherwise the time since the watermark is a gap.
 func (m *Meter) startTracker(ctx context.Context, first bool) error {
 	if err := m.tracker.Follow(ctx); err != nil {
 		return err
@@ -146,8 +158,8 @@ func (m *Meter) startTracker(ctx context.Context, first bool) error {
 	return nil
 }
 
-// openLedger waits until it has taken the ledger. Without a store it vacates one that is there, and reads it since
-// the segments that it has to close may have been reported.
+// openLedger waits until it has taken the ledger. Without a store it only clears the holder of an existing one. Its
+// watermark still counts then: segments that were left open must not end before it.
 func (m *Meter) openLedger(ctx context.Context) (first bool, err error) {
 	err = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 		var err error
@@ -169,8 +181,8 @@ func (m *Meter) noteGap(reason string, until time.Time) {
 }
 
 // advance moves the watermark as far as is certain.
-func (m *Meter) advance(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+func (m *Meter) advance(running context.Context) error {
+	ctx, cancel := context.WithTimeout(running, 2*time.Minute)
 	defer cancel()
 	asked := time.Now()
 	resumed, err := m.tracker.Confirm(ctx)
@@ -185,50 +197,41 @@ func (m *Meter) advance(ctx context.Context) error {
 	}
 	m.confirmed, m.confirmedAt = max(m.confirmed, asked.Add(-lateness).Unix()), now
 	complete, version := m.tracker.Seal(m.confirmed)
+	restores, takeovers := m.restores.collect()
+	m.gaps = append(m.gaps, restores...)
 	if err := m.outbox.Append(ctx, m.gaps...); err != nil {
 		return err
 	}
 	m.gaps = nil
-	if err := m.archive(ctx, usage.Midnight(complete)); err != nil {
+	if err := m.closeDays(ctx, usage.Midnight(complete)); err != nil {
 		return err
 	}
-	return m.publish(ctx, complete, version)
-}
-
-// archive closes the days before a midnight. Open segments are safe on their Workloads, so this waits
-// while the outbox is short of room.
-func (m *Meter) archive(ctx context.Context, midnight int64) error {
-	if midnight <= m.archived || m.outbox.Size() > m.OutboxLimit/2 {
-		return nil
-	}
-	var closing []chandlerv1.UsageRecord
-	if from := max(m.archived, usage.Midnight(m.ledger.object.Status.MeteringSince.Unix())); from < midnight {
-		closing = append(closing, usage.ClosingMarker(from, midnight))
-	}
-	if err := m.tracker.Archive(ctx, midnight, closing...); err != nil {
-		return err
-	}
-	m.archived = midnight
-	return nil
-}
-
-func (m *Meter) publish(ctx context.Context, complete int64, workloadsVersion string) error {
-	status := *m.ledger.object.Status.DeepCopy()
-	complete = max(complete, status.CompleteThrough.Unix())
-	status.MeteringSince = metav1.Unix(max(m.since, status.MeteringSince.Unix()), 0)
-	status.CompleteThrough, status.WorkloadsVersion = metav1.Unix(complete, 0), workloadsVersion
-	status.ArchivedThrough, status.MarkedThrough = metav1.Unix(m.archived, 0), metav1.Unix(m.outbox.MarkedThrough(), 0)
-	if health := m.health.Load(); health != nil {
-		status.Stores = slices.Clone(*health)
-	}
-	err := m.ledger.write(ctx, status)
+	err = m.ledger.write(ctx, m.nextLedger(complete, version, takeovers))
 	switch {
 	case err == nil:
-		m.published.Store(complete)
-	case apierrors.IsNotFound(err): // how an operator accepts the loss of a store
+		m.copyWatermark(running, m.ledger.watermark())
+	case apierrors.IsNotFound(err): // deleting the ledger is how an operator accepts the loss of a store
 		if err = m.ledger.begin(ctx, m.confirmed, m.archived, m.Stores); err == nil {
 			m.outbox.MarkFrom(usage.Midnight(m.confirmed))
+			m.countOpenDays(running)
 		}
 	}
 	return err
+}
+
+// nextLedger returns the ledger with a new watermark, and with all else that has changed.
+func (m *Meter) nextLedger(complete int64, workloadsVersion string, takeovers []usage.Takeover) *chandlerv1.UsageLedger {
+	ledger := m.ledger.object.DeepCopy()
+	status := &ledger.Status
+	status.MeteringSince = metav1.Unix(max(m.since, status.MeteringSince.Unix()), 0)
+	status.CompleteThrough, status.WorkloadsVersion = metav1.Unix(max(complete, status.CompleteThrough.Unix()), 0), workloadsVersion
+	status.ArchivedThrough, status.MarkedThrough = metav1.Unix(m.archived, 0), metav1.Unix(m.outbox.MarkedThrough(), 0)
+	notes, _ := usage.NotesOf(ledger) // damaged notes are replaced
+	notes.Takeovers = takeovers
+	if h := m.health.Load(); h != nil {
+		h.applyTo(ledger, m.firstOpenDay(), time.Now().Unix())
+		notes.Delivered = h.delivered
+	}
+	usage.SetNotes(ledger, notes)
+	return ledger
 }

@@ -18,7 +18,6 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
-	"github.com/chandler-io/chandler/internal/kube"
 )
 
 const (
@@ -31,12 +30,27 @@ const (
 // ErrFull means that the outbox is at its limit. The caller must keep its records.
 var ErrFull = errors.New("the usage outbox is full: a store has not been taking records")
 
+// batchWriter is what an Outbox needs of kube-apiserver. A write that returns an error may have happened all the same.
+type batchWriter interface {
+	// list returns the batches in the order of their names.
+	list(context.Context) ([]*chandlerv1.UsageBatch, error)
+	create(context.Context, *chandlerv1.UsageBatch) error
+	update(context.Context, *chandlerv1.UsageBatch) error
+	// remove fails if the batch has changed, and not if it is gone.
+	remove(context.Context, *chandlerv1.UsageBatch) error
+}
+
 // Outbox is the writing side. One process at a time may use it.
 type Outbox struct {
-	client    client.Client
-	namespace string
-	stores    []*victoria.Store
-	limit     int
+	// Observe, if it is set before any other use, is given each record that is in the outbox, at least once.
+	Observe func(...chandlerv1.UsageRecord)
+
+	api    batchWriter
+	stores []store
+	limit  int
+
+	delivered atomic.Pointer[chandlerv1.UsageRecord]
+	doubted   atomic.Bool
 
 	size   atomic.Int64
 	oldest atomic.Int64
@@ -45,14 +59,16 @@ type Outbox struct {
 	groupMu sync.Mutex
 	group   *group // the callers that wait for the next write
 
-	mu      sync.Mutex // held across writes to the API server
-	loaded  bool       // false until batches is known to match the API server
+	mu      sync.Mutex // held across writes to kube-apiserver
+	loaded  bool       // false until batches is known to match etcd
 	batches []*batch   // oldest first
+	// vanished are records that left etcd before every store had them. The next Append writes them again.
+	vanished []chandlerv1.UsageRecord
 }
 
 type batch struct {
 	object *chandlerv1.UsageBatch // replaced, never changed
-	sent   map[*victoria.Store]delivery
+	sent   map[store]delivery
 }
 
 type group struct {
@@ -63,10 +79,14 @@ type group struct {
 
 // New returns the outbox in a namespace. A limit of zero is none.
 func New(c client.Client, namespace string, stores []*victoria.Store, limit int) *Outbox {
-	return &Outbox{client: c, namespace: namespace, stores: stores, limit: limit}
+	o := &Outbox{api: apiBatches{c, namespace}, limit: limit}
+	for _, s := range stores {
+		o.stores = append(o.stores, s)
+	}
+	return o
 }
 
-// MarkFrom makes the outbox give a marker to each day from this midnight on. A day's marker goes
+// MarkFrom makes the outbox give an opening marker to each day from this midnight on. A day's marker goes
 // ahead of its records and is sent once, so a store that lacks it may lack them.
 func (o *Outbox) MarkFrom(midnight int64) { o.marked.Store(midnight) }
 
@@ -81,6 +101,9 @@ func (o *Outbox) Marking() bool {
 		return slices.ContainsFunc(b.object.Records, func(r chandlerv1.UsageRecord) bool { return r.Subject == chandlerv1.SubjectDay })
 	})
 }
+
+// Delivered returns the last record of a segment that has left the outbox, or nil.
+func (o *Outbox) Delivered() *chandlerv1.UsageRecord { return o.delivered.Load() }
 
 // Size returns the number of records that are waiting.
 func (o *Outbox) Size() int { return int(o.size.Load()) }
@@ -121,7 +144,7 @@ func (o *Outbox) commit(ctx context.Context, records []chandlerv1.UsageRecord) e
 	if due {
 		records = slices.Insert(records, 0, usage.Marker(marked, tomorrow))
 	}
-	if len(records) == 0 {
+	if len(records) == 0 && len(o.vanished) == 0 {
 		return nil
 	}
 	if err := o.load(ctx); err != nil {
@@ -131,14 +154,17 @@ func (o *Outbox) commit(ctx context.Context, records []chandlerv1.UsageRecord) e
 		return ErrFull
 	}
 	defer o.measure()
+	records = slices.Concat(o.vanished, records)
 	for len(records) > 0 {
 		written, err := o.write(ctx, records)
 		if err != nil {
 			o.loaded = false // the write may have happened all the same
 			return fmt.Errorf("writing to the usage outbox: %w", err)
 		}
+		o.observe(records[:written])
 		records = records[written:]
 	}
+	o.vanished = nil
 	if due {
 		o.marked.CompareAndSwap(marked, tomorrow)
 	}
@@ -157,7 +183,7 @@ func (o *Outbox) write(ctx context.Context, records []chandlerv1.UsageRecord) (i
 			grown := last.object.DeepCopy()
 			count := min(room, len(records))
 			grown.Records = append(grown.Records, records[:count]...)
-			err := o.client.Update(ctx, grown)
+			err := o.api.update(ctx, grown)
 			if err == nil {
 				last.object = grown
 			}
@@ -170,10 +196,10 @@ func (o *Outbox) write(ctx context.Context, records []chandlerv1.UsageRecord) (i
 	}
 	count := min(batchSize, len(records))
 	object := &chandlerv1.UsageBatch{
-		ObjectMeta: metav1.ObjectMeta{Namespace: o.namespace, Name: name},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Records:    slices.Clone(records[:count]),
 	}
-	err := o.client.Create(ctx, object)
+	err := o.api.create(ctx, object)
 	if err == nil {
 		o.batches = append(o.batches, newBatch(object))
 	}
@@ -181,33 +207,69 @@ func (o *Outbox) write(ctx context.Context, records []chandlerv1.UsageRecord) (i
 }
 
 func newBatch(object *chandlerv1.UsageBatch) *batch {
-	return &batch{object: object, sent: map[*victoria.Store]delivery{}}
+	return &batch{object: object, sent: map[store]delivery{}}
+}
+
+func (o *Outbox) observe(records []chandlerv1.UsageRecord) {
+	if o.Observe != nil {
+		o.Observe(records...)
+	}
+}
+
+// Doubt makes the outbox read its batches again before its next step, since etcd may have been restored.
+func (o *Outbox) Doubt() { o.doubted.Store(true) }
+
+// Load returns nil once the batches in etcd have been read.
+func (o *Outbox) Load(ctx context.Context) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.load(ctx)
 }
 
 // load reads the batches unless they are known. What was known of their delivery is kept.
 func (o *Outbox) load(ctx context.Context) error {
+	if o.doubted.Swap(false) {
+		o.loaded = false
+	}
 	if o.loaded {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, 4*apiTimeout)
 	defer cancel()
+	objects, err := o.api.list(ctx)
+	if err != nil {
+		return fmt.Errorf("reading the usage outbox: %w", err)
+	}
 	known := map[string]*batch{}
 	for _, b := range o.batches {
 		known[b.object.Name] = b
 	}
-	var batches []*batch
-	_, err := kube.List(ctx, o.client, &chandlerv1.UsageBatchList{}, func(item client.Object) {
-		object := item.(*chandlerv1.UsageBatch)
-		b := cmp.Or(known[object.Name], newBatch(object))
-		b.object = object
-		batches = append(batches, b)
-	}, client.InNamespace(o.namespace), client.Limit(50))
-	if err != nil {
-		return fmt.Errorf("reading the usage outbox: %w", err)
+	batches := make([]*batch, len(objects))
+	for i, object := range objects {
+		b := known[object.Name]
+		if b != nil && extends(object.Records, b.object.Records) {
+			o.observe(object.Records[len(b.object.Records):])
+			b.object = object
+			delete(known, object.Name)
+		} else {
+			o.observe(object.Records)
+			b = newBatch(object)
+		}
+		batches[i] = b
+	}
+	for _, b := range o.batches {
+		if known[b.object.Name] != nil && !o.safe(b) {
+			o.vanished = append(o.vanished, b.object.Records...)
+		}
 	}
 	o.batches, o.loaded = batches, true
 	o.measure()
 	return nil
+}
+
+// extends tells whether records begin with earlier. A batch only grows, unless etcd is restored.
+func extends(records, earlier []chandlerv1.UsageRecord) bool {
+	return len(records) >= len(earlier) && slices.Equal(records[:len(earlier)], earlier)
 }
 
 func (o *Outbox) measure() {

@@ -3,13 +3,13 @@ package outbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
@@ -18,6 +18,14 @@ import (
 const shipEvery = 2 * time.Second
 
 var errDropped = errors.New("the store took records and does not return them; sending them again")
+
+// store is what an Outbox needs of a victoria.Store.
+type store interface {
+	fmt.Stringer
+	Push(context.Context, []chandlerv1.UsageRecord) error
+	Holds(context.Context, []chandlerv1.UsageRecord) (bool, error)
+	Settings(context.Context) (victoria.Settings, error)
+}
 
 // delivery is how far a batch has come in one store.
 //
@@ -49,7 +57,7 @@ func (o *Outbox) Ship(ctx context.Context) {
 	all.Wait()
 }
 
-func (o *Outbox) shipTo(ctx context.Context, s *victoria.Store) error {
+func (o *Outbox) shipTo(ctx context.Context, s store) error {
 	o.mu.Lock()
 	err := o.load(ctx)
 	batches := slices.Clone(o.batches)
@@ -76,7 +84,7 @@ func (o *Outbox) shipTo(ctx context.Context, s *victoria.Store) error {
 }
 
 // step does what is due for one batch in one store.
-func step(ctx context.Context, s *victoria.Store, records []chandlerv1.UsageRecord, d delivery) (delivery, error) {
+func step(ctx context.Context, s store, records []chandlerv1.UsageRecord, d delivery) (delivery, error) {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
 	if d.records != len(records) {
@@ -87,8 +95,11 @@ func step(ctx context.Context, s *victoria.Store, records []chandlerv1.UsageReco
 		return d, nil
 	}
 	settings, err := s.Settings(ctx)
-	if err != nil || !d.seen.IsZero() && time.Since(d.seen) < max(victoria.Hidden, 2*settings.Flush+5*time.Second) {
+	if err != nil {
 		return d, err
+	}
+	if !d.seen.IsZero() && time.Since(d.seen) < max(victoria.Hidden, 2*settings.Flush+5*time.Second) {
+		return d, nil
 	}
 	held, err := s.Holds(ctx, records)
 	switch {
@@ -116,23 +127,33 @@ func (o *Outbox) trim(ctx context.Context) error {
 func (o *Outbox) trimOne(ctx context.Context) (bool, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.loaded || len(o.batches) == 0 {
+	if !o.loaded || len(o.batches) == 0 || !o.safe(o.batches[0]) {
 		return false, nil
 	}
-	first := o.batches[0]
-	for _, s := range o.stores {
-		if d := first.sent[s]; !d.safe || d.records != len(first.object.Records) {
-			return false, nil
-		}
-	}
+	first := o.batches[0].object
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
-	err := o.client.Delete(ctx, first.object, client.Preconditions{ResourceVersion: &first.object.ResourceVersion})
-	if client.IgnoreNotFound(err) != nil {
+	if err := o.api.remove(ctx, first); err != nil {
 		o.loaded = false
 		return false, err
+	}
+	for _, r := range slices.Backward(first.Records) {
+		if r.Subject == chandlerv1.SubjectSegment && r.From < r.End {
+			o.delivered.Store(&r)
+			break
+		}
 	}
 	o.batches = slices.Delete(o.batches, 0, 1)
 	o.measure()
 	return true, nil
+}
+
+// safe tells whether every store has all of a batch on disk.
+func (o *Outbox) safe(b *batch) bool {
+	for _, s := range o.stores {
+		if d := b.sent[s]; !d.safe || d.records != len(b.object.Records) {
+			return false
+		}
+	}
+	return true
 }

@@ -41,20 +41,14 @@ type Builder struct {
 
 	segments []*chandlerv1.UsageRecord
 	gaps     []chandlerv1.UsageRecord
-	marked   sets.Set[marker]
 	tenants  sets.Set[string]
-}
-
-type marker struct {
-	kind string
-	day  int64
 }
 
 // NewBuilder returns a Builder for a valid query.
 func NewBuilder(query billingv1.Query) *Builder {
 	return &Builder{
 		query: query, scope: ScopeOf(query), start: query.StartTimestamp.Unix(), end: query.EndTimestamp.Unix(),
-		marked: sets.New[marker](), tenants: sets.New[string](),
+		tenants: sets.New[string](),
 	}
 }
 
@@ -73,12 +67,10 @@ func (b *Builder) Add(r chandlerv1.UsageRecord) error {
 		return err
 	}
 	if r.Subject == chandlerv1.SubjectDay {
-		for day := usage.Midnight(max(r.From, b.start)); day < min(r.End, b.end+usage.Day); day += usage.Day {
-			b.marked.Insert(marker{r.Kind, day})
-		}
 		return nil
 	}
-	switch r.From, r.End = max(r.From, b.start), min(r.End, b.end); {
+	r.From, r.End = max(r.From, b.start), min(r.End, b.end)
+	switch {
 	case r.From >= r.End:
 	case r.Subject == chandlerv1.SubjectGap:
 		b.gaps = append(b.gaps, r)
@@ -94,23 +86,6 @@ func (b *Builder) Add(r chandlerv1.UsageRecord) error {
 
 // Tenants returns the tenants that have usage in the report.
 func (b *Builder) Tenants() []string { return sets.List(b.tenants) }
-
-// Unmarked returns the last day of the window, since metering began, that the markers do not vouch for.
-// A day needs the marker of its beginning, and one that came after its end: its closing marker or, until
-// that is due, the next day's.
-func (b *Builder) Unmarked(ledger chandlerv1.LedgerStatus) (day int64, found bool) {
-	from, end := max(b.start, ledger.MeteringSince.Unix()), min(b.end, ledger.MarkedThrough.Unix())
-	for day = usage.Midnight(end - 1); from < end && day+usage.Day > from; day -= usage.Day {
-		after := marker{day: min(day+usage.Day, ledger.MarkedThrough.Unix()-usage.Day)}
-		if day < ledger.ArchivedThrough.Unix() {
-			after = marker{usage.Closed, day}
-		}
-		if !b.marked.HasAll(marker{day: day}, after) {
-			return day, true
-		}
-	}
-	return 0, false
-}
 
 // Build sums the records. prices may be nil.
 func (b *Builder) Build(ctx context.Context, prices *Prices) (billingv1.Report, error) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
@@ -155,33 +154,6 @@ func TestGapsAreClippedAndJoined(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestMarkersVouchForDays(t *testing.T) {
-	day := func(n int64) int64 { return november + (n-1)*usage.Day }
-	// It is the 5th, and the 4th has not been archived yet.
-	ledger := chandlerv1.LedgerStatus{MeteringSince: metav1.Unix(day(2)+hour, 0), ArchivedThrough: metav1.Unix(day(4), 0), MarkedThrough: metav1.Unix(day(6), 0)}
-	for _, c := range []struct {
-		name                        string
-		firstMarked, marked, closed int64 // the markers run from the first day to before the others
-		windowEnd                   int64
-		want                        string
-	}{
-		{"complete", 2, 6, 4, 30, ""},
-		{"empty, but asked about the time before metering", 0, 0, 0, 2, ""},
-		{"emptied on the 2nd", 3, 6, 4, 30, "2026-11-02"},
-		{"a backup of the 4th", 2, 5, 4, 5, "2026-11-04"},
-		{"a backup of the 4th, asked about earlier days", 2, 5, 4, 4, ""},
-		{"a backup from just after the 3rd", 2, 5, 3, 4, "2026-11-03"},
-	} {
-		b := NewBuilder(window(0, day(c.windowEnd)-november))
-		if err := errors.Join(b.Add(usage.Marker(day(c.firstMarked), day(c.marked))), b.Add(usage.ClosingMarker(day(2), day(c.closed)))); err != nil {
-			t.Fatal(err)
-		}
-		if got, found := b.Unmarked(ledger); found != (c.want != "") || found && usage.Date(got) != c.want {
-			t.Errorf("%s: got %s, %t; want %q", c.name, usage.Date(got), found, c.want)
-		}
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package usage holds what the writers and readers of usage records agree on: days, and the text
-// form of resources. Times are seconds since 1970.
+// Package usage holds what the writers and readers of usage records agree on: days, markers, what shows a
+// restore of etcd, and the text form of resources. Times are seconds since 1970.
 package usage
 
 import (
@@ -43,22 +43,6 @@ func Record(segment chandlerv1.Segment, archived, end int64) chandlerv1.UsageRec
 func Gap(reason string, start, end int64) chandlerv1.UsageRecord {
 	segment := chandlerv1.Segment{Format: chandlerv1.UsageFormat, Start: start, Kind: reason}
 	return chandlerv1.UsageRecord{Subject: chandlerv1.SubjectGap, Segment: segment, From: start, End: end}
-}
-
-// Marker marks the days between two midnights.
-func Marker(from, end int64) chandlerv1.UsageRecord {
-	segment := chandlerv1.Segment{Format: chandlerv1.UsageFormat}
-	return chandlerv1.UsageRecord{Subject: chandlerv1.SubjectDay, Segment: segment, From: from, End: end}
-}
-
-// Closed is the kind of a ClosingMarker.
-const Closed = "closed"
-
-// ClosingMarker follows the last records of the days between two midnights.
-func ClosingMarker(from, end int64) chandlerv1.UsageRecord {
-	marker := Marker(from, end)
-	marker.Kind = Closed
-	return marker
 }
 
 // CheckFormat refuses a segment that this release cannot read.
@@ -139,7 +123,7 @@ type Scope struct {
 
 // Has tells whether a segment is chosen.
 func (s Scope) Has(segment *chandlerv1.Segment) bool {
-	if s.Workload != "" && segment.Workload != s.Workload || s.Exclude[segment.Tenant] {
+	if (s.Workload != "" && segment.Workload != s.Workload) || s.Exclude[segment.Tenant] {
 		return false
 	}
 	if s.Tenant == "" || segment.Tenant == s.Tenant {

@@ -9,7 +9,14 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/usage"
 )
 
-const metricPrefix = "chandler_usage_"
+const (
+	metricPrefix  = "chandler_usage_"
+	segmentMetric = metricPrefix + string(chandlerv1.SubjectSegment)
+	gapMetric     = metricPrefix + string(chandlerv1.SubjectGap)
+	dayMetric     = metricPrefix + string(chandlerv1.SubjectDay)
+	// tallyMetric has a day's tally as its value. In a label, that would make a series for each tenant and day.
+	tallyMetric = metricPrefix + usage.Tallied
+)
 
 // series is a line of VictoriaMetrics' import and export format. A record has one sample for each
 // day that it touches: the timestamp is the day's midnight, and the value is the second of that day at
@@ -37,6 +44,13 @@ type labels struct {
 }
 
 func toSeries(r chandlerv1.UsageRecord) series {
+	if usage.IsTally(&r) {
+		seconds, _ := usage.SecondsOf(&r) // a malformed tally counts as none, which its closing marker shows
+		return series{
+			Metric: labels{Name: tallyMetric, Format: r.Format, Tenant: r.Tenant, Ancestors: r.Ancestors},
+			Values: []int64{seconds}, Timestamps: []int64{r.From * 1000},
+		}
+	}
 	s := series{Metric: labels{
 		Name: metricPrefix + string(r.Subject), Format: r.Format, Start: r.Start,
 		Tenant: r.Tenant, Ancestors: r.Ancestors, Application: r.Application, Source: r.Source, Workload: r.Workload,
@@ -64,6 +78,9 @@ func (s *series) records(yield func(chandlerv1.UsageRecord) error) error {
 	if err := usage.CheckFormat(r.Segment); err != nil {
 		return err
 	}
+	if m.Name == tallyMetric {
+		return s.tallies(yield)
+	}
 	for i, second := range s.Values {
 		day := s.Timestamps[i] / 1000
 		if day < 0 || s.Timestamps[i]%(usage.Day*1000) != 0 || second < 1 || second > usage.Day || day+second <= r.Start {
@@ -82,4 +99,17 @@ func (s *series) records(yield func(chandlerv1.UsageRecord) error) error {
 		r.From, r.End = from, day+second
 	}
 	return yield(r)
+}
+
+func (s *series) tallies(yield func(chandlerv1.UsageRecord) error) error {
+	owner := usage.Owner{Tenant: s.Metric.Tenant, Ancestors: s.Metric.Ancestors}
+	for i, seconds := range s.Values {
+		if s.Timestamps[i] < 0 || s.Timestamps[i]%(usage.Day*1000) != 0 {
+			return fmt.Errorf("a day's tally has the impossible sample %d at %d", seconds, s.Timestamps[i])
+		}
+		if err := yield(usage.TallyMarker(owner, s.Timestamps[i]/1000, seconds)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

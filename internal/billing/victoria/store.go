@@ -54,10 +54,18 @@ func (s *Store) Push(ctx context.Context, records []chandlerv1.UsageRecord) erro
 	if err != nil || len(records) == 0 {
 		return err
 	}
+	all := make([]series, len(records))
+	for i, r := range records {
+		all[i] = toSeries(r)
+	}
+	return s.send(ctx, all)
+}
+
+func (s *Store) send(ctx context.Context, all []series) error {
 	var lines bytes.Buffer
 	encoder := json.NewEncoder(&lines)
-	for _, r := range records {
-		if err := encoder.Encode(toSeries(r)); err != nil {
+	for _, line := range all {
+		if err := encoder.Encode(line); err != nil {
 			return err
 		}
 	}
@@ -90,23 +98,15 @@ func (s *Store) Holds(ctx context.Context, records []chandlerv1.UsageRecord) (bo
 		return err == nil, err
 	}
 	from, end := int64(math.MaxInt64), int64(0)
-	var uids []string
 	for _, r := range records {
 		from, end = min(from, r.From), max(end, r.End)
-		if r.UID != "" {
-			uids = append(uids, regexp.QuoteMeta(r.UID))
-		}
-	}
-	var matchers []string
-	for some := range slices.Chunk(uids, 100) { // VictoriaMetrics looks up this many alternatives directly
-		matchers = append(matchers, "uid=~"+strconv.Quote(strings.Join(some, "|")))
 	}
 	type day struct {
 		labels
 		timestamp int64
 	}
 	stored := map[day]int64{}
-	err = s.export(ctx, matchers, from, end, func(line *series) error {
+	err = s.export(ctx, selectorsOf(records), usage.Midnight(from), end, func(line *series) error {
 		for i, timestamp := range line.Timestamps[:min(len(line.Timestamps), len(line.Values))] {
 			key := day{line.Metric, timestamp}
 			stored[key] = max(stored[key], line.Values[i])
@@ -127,6 +127,24 @@ func (s *Store) Holds(ctx context.Context, records []chandlerv1.UsageRecord) (bo
 	return true, nil
 }
 
+// selectorsOf returns selectors that match at least the series of these records.
+func selectorsOf(records []chandlerv1.UsageRecord) []string {
+	selectors := []string{gapMetric, dayMetric}
+	if slices.ContainsFunc(records, func(r chandlerv1.UsageRecord) bool { return usage.IsTally(&r) }) {
+		selectors = append(selectors, tallyMetric)
+	}
+	var uids []string
+	for _, r := range records {
+		if r.UID != "" {
+			uids = append(uids, regexp.QuoteMeta(r.UID))
+		}
+	}
+	for some := range slices.Chunk(uids, 100) { // VictoriaMetrics looks up this many alternatives directly
+		selectors = append(selectors, segmentMetric+"{uid=~"+strconv.Quote(strings.Join(some, "|"))+"}")
+	}
+	return selectors
+}
+
 // Read yields the gaps, the markers, and at least the segments in scope, for the days that [from, end)
 // touches. Unless it returns nil, what it yielded is incomplete.
 func (s *Store) Read(ctx context.Context, scope usage.Scope, from, end int64, yield func(chandlerv1.UsageRecord) error) error {
@@ -137,24 +155,23 @@ func (s *Store) Read(ctx context.Context, scope usage.Scope, from, end int64, yi
 			matchers = append(matchers, "ancestors=~"+strconv.Quote("(.*,)?"+regexp.QuoteMeta(scope.Tenant)+"(,.*)?"))
 		}
 	}
-	if scope.Workload != "" {
-		for i := range matchers {
-			matchers[i] += ",workload=" + strconv.Quote(scope.Workload)
+	selectors := []string{gapMetric, dayMetric, tallyMetric}
+	for _, matcher := range matchers {
+		if scope.Workload != "" {
+			matcher += ",workload=" + strconv.Quote(scope.Workload)
 		}
+		selectors = append(selectors, segmentMetric+"{"+matcher+"}")
 	}
-	return s.export(ctx, matchers, from, end, func(line *series) error { return line.records(yield) })
+	return s.export(ctx, selectors, usage.Midnight(from), end, func(line *series) error { return line.records(yield) })
 }
 
-// export visits every gap and marker, and each segment that one of the matchers selects.
-func (s *Store) export(ctx context.Context, matchers []string, from, end int64, visit func(*series) error) error {
+// export visits the samples in [from, end) of each series that one of the selectors matches.
+func (s *Store) export(ctx context.Context, selectors []string, from, end int64, visit func(*series) error) error {
 	form := url.Values{
-		"match[]":          {metricPrefix + string(chandlerv1.SubjectGap), metricPrefix + string(chandlerv1.SubjectDay)},
-		"start":            {strconv.FormatInt(max(usage.Midnight(from), usage.Day), 10)}, // a start of 0 means five minutes ago
+		"match[]":          selectors,
+		"start":            {strconv.FormatInt(max(from, usage.Day), 10)}, // a start of 0 means five minutes ago
 		"end":              {strconv.FormatInt(end-1, 10)},
 		"reduce_mem_usage": {"1"},
-	}
-	for _, matcher := range matchers {
-		form.Add("match[]", metricPrefix+string(chandlerv1.SubjectSegment)+"{"+matcher+"}")
 	}
 	body, err := s.do(ctx, http.MethodPost, s.read.JoinPath("api/v1/export"), "application/x-www-form-urlencoded", strings.NewReader(form.Encode()))
 	if err != nil {

@@ -48,6 +48,26 @@ func TestFormatOne(t *testing.T) {
 	}
 }
 
+// Every later release must read these too.
+func TestStoredMarkers(t *testing.T) {
+	const day = 1793491200
+	var counter usage.Counter
+	counter.Add(new(usage.Record(chandlerv1.Segment{Start: day, Tenant: "tenant-acme", Ancestors: "tenant-root"}, 0, day+60)))
+	want := append(counter.Close(day, day+usage.Day), usage.ClosingMarker(day, day+usage.Day))
+	lines := `{"metric":{"__name__":"chandler_usage_tally","format":"1","start":"0","tenant":"tenant-acme","ancestors":"tenant-root"},"values":[60],"timestamps":[1793491200000]}
+{"metric":{"__name__":"chandler_usage_day","format":"1","start":"0","kind":"closed","resources":"seconds=60"},"values":[86400],"timestamps":[1793491200000]}
+{"metric":{"__name__":"chandler_usage_day","format":"1","start":"0","kind":"closed"},"values":[86400],"timestamps":[1793491200000]}`
+	got, err := decodeAll(strings.NewReader(lines))
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+	for i, stored := range strings.Split(lines, "\n") {
+		if line, _ := json.Marshal(toSeries(want[i])); string(line) != stored {
+			t.Errorf("written as %s", line)
+		}
+	}
+}
+
 func TestRecordsSurviveTheirSamples(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	nearMidnight := func() int64 { return (20000+random.Int64N(4))*usage.Day + random.Int64N(5) - 2 }

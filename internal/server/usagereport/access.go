@@ -67,7 +67,7 @@ func (r *REST) authorizeSubTenants(ctx context.Context, query billingv1.Query, t
 	return checks.Wait()
 }
 
-// refusal marks an error that is the answer as it stands, unlike those that the API server gave us.
+// refusal marks an error that is the answer as it stands, unlike those that kube-apiserver gave us.
 type refusal struct{ *apierrors.StatusError }
 
 func forbidden(why error) error {

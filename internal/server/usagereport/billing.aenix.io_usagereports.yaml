@@ -205,7 +205,8 @@ spec:
                       format: date-time
                       type: string
                     reason:
-                      description: Reason is BeforeMetering, ControllerDown or WatchInterrupted.
+                      description: Reason is BeforeMetering, ControllerDown, WatchInterrupted
+                        or EtcdRestored.
                       type: string
                     startTimestamp:
                       format: date-time

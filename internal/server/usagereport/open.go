@@ -57,7 +57,7 @@ func newOpenSegments(c client.WithWatch) *openSegments {
 func reduceWorkload(object client.Object) openSegment {
 	w := object.(*cozyv1.Workload)
 	open := openSegment{workload: client.ObjectKeyFromObject(w), latestEnd: usage.LatestEnd(w)}
-	if s := w.Status.Segment; s != nil && s.Tenant == w.Namespace { // a Workload speaks for its own namespace alone
+	if s := w.Status.Segment; s != nil && s.Tenant == w.Namespace { // whoever edits a Workload cannot bill another namespace
 		open.segment = s
 	}
 	return open

@@ -1,9 +1,11 @@
 package usagereport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +25,8 @@ type gathered struct {
 	query   billingv1.Query
 	scope   usage.Scope
 	now     time.Time
-	ledger  chandlerv1.LedgerStatus
+	ledger  *chandlerv1.UsageLedger
+	notes   usage.LedgerNotes
 	records [][]chandlerv1.UsageRecord
 }
 
@@ -33,26 +36,37 @@ func (r *REST) gather(ctx context.Context, query billingv1.Query) (*gathered, er
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	g := &gathered{query: query, scope: report.ScopeOf(query), now: time.Now()}
+	var err error
+	if g.ledger, err = r.readLedger(ctx); err != nil {
+		return nil, err
+	}
+	if g.notes, err = usage.NotesOf(g.ledger); err != nil {
+		return nil, err
+	}
+	status := g.ledger.Status
+	open, err := r.open.read(ctx, g.scope, status, g.now.Unix())
+	if err != nil {
+		return nil, err
+	}
+	batches, err := r.outbox.Read(ctx, status.Holder)
+	if err != nil {
+		return nil, err
+	}
+	g.records = append(g.records, open, []chandlerv1.UsageRecord{usage.Gap(billingv1.GapBeforeMetering, 0, status.MeteringSince.Unix())})
+	for _, batch := range batches {
+		g.records = append(g.records, batch.Records)
+	}
+	return g, nil
+}
+
+func (r *REST) readLedger(ctx context.Context) (*chandlerv1.UsageLedger, error) {
 	ledger := &chandlerv1.UsageLedger{}
 	if err := r.client.Get(ctx, client.ObjectKey{Namespace: r.namespace, Name: chandlerv1.LedgerName}, ledger); apierrors.IsNotFound(err) {
 		return nil, errors.New("metering has not begun: the controller has not yet run with a usage store")
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the usage ledger: %w", err)
 	}
-	g.ledger = ledger.Status
-	open, err := r.open.read(ctx, g.scope, g.ledger, g.now.Unix())
-	if err != nil {
-		return nil, err
-	}
-	batches, err := r.outbox.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	g.records = append(g.records, open, []chandlerv1.UsageRecord{usage.Gap(billingv1.GapBeforeMetering, 0, g.ledger.MeteringSince.Unix())})
-	for _, batch := range batches {
-		g.records = append(g.records, batch.Records)
-	}
-	return g, nil
+	return ledger, nil
 }
 
 // complete adds the records of the first store that has them all, beginning with the last one that did.
@@ -62,12 +76,13 @@ func (r *REST) complete(ctx context.Context, g *gathered) (*report.Builder, erro
 	first := int(r.preferred.Load())
 	for i := range r.stores {
 		index := (first + i) % len(r.stores)
-		builder, err := g.with(ctx, r.stores[index])
+		builder, err := r.readStore(ctx, g, r.stores[index])
 		if err == nil {
 			r.preferred.Store(int32(index))
 			return builder, nil
 		}
-		if _, ok := errors.AsType[*report.TooLargeError](err); ok {
+		// Another store would be as large, and if it hides a restore it is wrong.
+		if _, ok := errors.AsType[*report.TooLargeError](err); ok || errors.Is(err, errRestored) {
 			return nil, err
 		}
 		if _, ok := errors.AsType[*field.Error](err); ok {
@@ -82,43 +97,91 @@ func (r *REST) complete(ctx context.Context, g *gathered) (*report.Builder, erro
 	return nil, errors.New(strings.Join(failures, "; "))
 }
 
-func (g *gathered) with(ctx context.Context, s *victoria.Store) (*report.Builder, error) {
-	start, end := g.query.StartTimestamp.Unix(), g.query.EndTimestamp.Unix()
-	settings, err := s.Settings(ctx)
+// readStore adds one store's records to those from etcd, and fails unless together they are the whole usage.
+func (r *REST) readStore(ctx context.Context, g *gathered, s *victoria.Store) (*report.Builder, error) {
+	if err := g.checkDays(ctx, s); err != nil {
+		return nil, err
+	}
+	restores, err := r.findRestores(ctx, g, s)
 	if err != nil {
 		return nil, err
 	}
-	if first := settings.FirstDay(g.now); start < first {
-		return nil, g.tooEarly("start on " + usage.Date(first) + " or later")
+	builder, coverage := report.NewBuilder(g.query), report.NewCoverage(g.query, g.ledger.Status)
+	add := func(record chandlerv1.UsageRecord) error {
+		return cmp.Or(g.refuseRestore(&record), builder.Add(record), coverage.Add(&record))
 	}
-	for _, a := range g.ledger.Absences {
-		if a.Store == s.String() && end > a.From.Unix() && (a.Until == nil || start < a.Until.Unix()) {
-			return nil, fmt.Errorf("it was off the list of stores and missed records from %s on; see status.absences in the UsageLedger", usage.Date(a.From.Unix()))
-		}
-	}
-	builder := report.NewBuilder(g.query)
-	for _, records := range g.records {
+	for _, records := range slices.Concat(g.records, [][]chandlerv1.UsageRecord{restores}) {
 		for _, record := range records {
-			if err := builder.Add(record); err != nil {
+			if err := add(record); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if end > g.ledger.ArchivedThrough.Unix() {
-		end += usage.Day // for its marker
+	scope := g.scope
+	if coverage.HasClosedDays() {
+		scope.Workload = "" // tallies are of whole tenants
 	}
-	// No record lies in the future, and a store may refuse to look there.
-	latest := max(g.now.Unix(), g.ledger.MarkedThrough.Unix())
-	if err := s.Read(ctx, g.scope, min(start, latest-1), min(end, latest), builder.Add); errors.Is(err, victoria.ErrRetention) {
+	start, end := g.storeWindow()
+	if err := s.Read(ctx, scope, start, end, add); errors.Is(err, victoria.ErrRetention) {
 		return nil, g.tooEarly("start later")
 	} else if err != nil {
 		return nil, err
 	}
-	if day, found := builder.Unmarked(g.ledger); found {
-		return nil, fmt.Errorf("it has lost the records of %s, or was added later; restore it, or set query.startTimestamp to %s or later",
-			usage.Date(day), usage.Date(day+usage.Day))
+	if day, found := coverage.Missing(); found {
+		return nil, lostDay(day)
 	}
-	return builder, nil
+	return builder, g.checkDelivered(ctx, s)
+}
+
+// checkDays refuses a window with days that a store is known not to have.
+func (g *gathered) checkDays(ctx context.Context, s *victoria.Store) error {
+	start, end := g.query.StartTimestamp.Unix(), g.query.EndTimestamp.Unix()
+	settings, err := s.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	if first := settings.FirstDay(g.now); start < first {
+		return g.tooEarly("start on " + usage.Date(first) + " or later")
+	}
+	for _, a := range g.ledger.Status.Absences {
+		if a.Store == s.String() && end > a.From.Unix() && (a.Until == nil || start < a.Until.Unix()) {
+			return fmt.Errorf("it has lost the records of %s, or was off the list of stores then; see status.absences in the UsageLedger",
+				usage.Date(max(start, a.From.Unix())))
+		}
+	}
+	return nil
+}
+
+// storeWindow returns the span to read from a store.
+func (g *gathered) storeWindow() (start, end int64) {
+	start, end = g.query.StartTimestamp.Unix(), g.query.EndTimestamp.Unix()
+	if end > g.ledger.Status.ArchivedThrough.Unix() {
+		end += usage.Day // for the next day's opening marker
+	}
+	// No record lies in the future, and a store may refuse to look there.
+	latest := max(g.now.Unix(), g.ledger.Status.MarkedThrough.Unix())
+	return min(start, latest-1), min(end, latest)
+}
+
+// checkDelivered finds a store that has lost records of days which have no tallies yet, as one that was restored has.
+func (g *gathered) checkDelivered(ctx context.Context, s *victoria.Store) error {
+	status, delivered := g.ledger.Status, g.notes.Delivered
+	if !usage.Expected(g.ledger, delivered) || g.query.EndTimestamp.Unix() <= max(status.ArchivedThrough.Unix(), status.MeteringSince.Unix()) {
+		return nil
+	}
+	day := usage.Midnight(delivered.End - 1)
+	if g.query.StartTimestamp.Unix() >= day+usage.Day {
+		return nil
+	}
+	if held, err := s.Holds(ctx, []chandlerv1.UsageRecord{*delivered}); held || err != nil {
+		return err
+	}
+	return lostDay(day)
+}
+
+func lostDay(day int64) error {
+	return fmt.Errorf("it has lost the records of %s or some of them, or was added later; restore it, or set query.startTimestamp to %s or later",
+		usage.Date(day), usage.Date(day+usage.Day))
 }
 
 func (g *gathered) tooEarly(advice string) error {

@@ -49,7 +49,7 @@ func New(config *restclient.Config, namespace string, stores []*victoria.Store, 
 	}
 	return &REST{
 		client: c, namespace: namespace, authorizer: auth, stores: stores, open: newOpenSegments(c),
-		outbox: &outbox.Reader{Client: c, Namespace: namespace},
+		outbox: outbox.NewReader(c, namespace),
 	}, nil
 }
 
@@ -123,7 +123,7 @@ func (r *REST) answer(ctx context.Context, query billingv1.Query) (billingv1.Rep
 		return none, err
 	}
 	answer, err := builder.Build(ctx, prices)
-	answer.CompleteThrough = billingv1.NewTime(g.ledger.CompleteThrough.Time)
+	answer.CompleteThrough = billingv1.NewTime(g.ledger.Status.CompleteThrough.Time)
 	answer.Provisional = query.EndTimestamp.After(answer.CompleteThrough.Time)
 	return answer, err
 }

@@ -234,6 +234,8 @@ func backdate(t *testing.T, w *cozyv1.Workload) (began time.Time) {
 	began, midnight := time.Unix(today-3*usage.Day+7*3600, 0), metav1.Unix(today-3*usage.Day, 0)
 	metered.Patch(t, env, w, fmt.Sprintf(`{"status": {"segment": {"start": %d}}}`, began.Unix()))
 	ledger := metered.Ledger(t, env, func(chandlerv1.LedgerStatus) bool { return true })
+	// To the stores this looks like a restore of etcd.
+	metav1.SetMetaDataAnnotation(&ledger.ObjectMeta, usage.AcceptedAnnotation, time.Now().Add(time.Hour).UTC().Format(time.RFC3339))
 	ledger.Status = chandlerv1.LedgerStatus{
 		MeteringSince: metav1.NewTime(began), CompleteThrough: metav1.NewTime(began.Add(time.Hour)), ArchivedThrough: midnight, MarkedThrough: midnight,
 		Stores: ledger.Status.Stores,
@@ -256,7 +258,7 @@ func TestDrainingAndPassingMidnight(t *testing.T) {
 	s, err := victoria.New(victoria.Config{URL: env.URL(firstStore)})
 	metered.Must(t, err)
 	segment.Start = began.Unix()
-	awaitHeld(t, s, []chandlerv1.UsageRecord{usage.Record(segment, 0, today), usage.ClosingMarker(usage.Midnight(segment.Start), today)})
+	awaitHeld(t, s, []chandlerv1.UsageRecord{usage.Record(segment, 0, today), usage.TallyMarker(usage.OwnerOf(&segment), today-usage.Day, usage.Day)})
 
 	env.Stop(t, "controller")
 	end := time.Now()

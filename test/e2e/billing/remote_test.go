@@ -1,6 +1,7 @@
 package billing
 
 import (
+	"bytes"
 	"context"
 	"encoding/pem"
 	"errors"
@@ -32,7 +33,7 @@ type remoteStore struct {
 	dir   string
 	proxy *httptest.Server
 	group *process.Group
-	// killOnPush makes the next push that is acknowledged the last thing that the store does.
+	// killOnPush makes the next push of records that is acknowledged the last thing that the store does.
 	killOnPush atomic.Bool
 
 	mu      sync.Mutex
@@ -73,10 +74,12 @@ func (s *remoteStore) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusBadGateway)
 	default:
 		_, r.URL.Path, _ = strings.Cut(r.URL.Path, "/prometheus")
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
 		proxy.ErrorLog = log.New(io.Discard, "", 0)
 		proxy.ModifyResponse = func(response *http.Response) error {
-			if response.StatusCode == http.StatusNoContent && s.killOnPush.Load() {
+			if response.StatusCode == http.StatusNoContent && s.killOnPush.Load() && !bytes.Contains(body, []byte("chandler_usage_watermark")) {
 				s.kill()
 				s.killOnPush.Store(false)
 			}

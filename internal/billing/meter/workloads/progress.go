@@ -28,8 +28,8 @@ func (t *Tracker) Confirm(ctx context.Context) (resumed time.Time, err error) {
 	return resumed, nil
 }
 
-// Seal gives no further change a time before floor. It returns the time up to which Workloads and the
-// outbox already tell the whole truth, and the version of Workloads that they tell it from.
+// Seal raises the floor. It returns the watermark, up to which Workloads and the outbox hold all usage, and the
+// resourceVersion that a cache of Workloads must have reached for that to be true of it.
 func (t *Tracker) Seal(floor int64) (complete int64, workloadsVersion string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -43,15 +43,19 @@ func (t *Tracker) Seal(floor int64) (complete int64, workloadsVersion string) {
 }
 
 // Archive records every open segment up to a midnight that Seal has returned as complete. From then on,
-// a segment that closes needs a record only for the days since. The records in last go after all others.
-func (t *Tracker) Archive(ctx context.Context, midnight int64, last ...chandlerv1.UsageRecord) error {
+// a segment that closes needs a record only for the days since.
+func (t *Tracker) Archive(ctx context.Context, midnight int64) error {
 	var records []chandlerv1.UsageRecord
 	t.locked(func() {
+		if midnight <= t.archived {
+			return
+		}
 		for e := range t.entries {
 			if e.open != nil && e.open.Start < midnight {
 				records = append(records, usage.Record(*e.open, t.archived, midnight))
 			}
-			// After a crash these would be open again, and closed without their earlier days.
+			// These are not in the outbox yet. After a crash they would be open again, and then
+			// be recorded only from this midnight on.
 			for _, r := range e.closed {
 				if r.From < midnight {
 					records = append(records, usage.Record(r.Segment, r.From, min(r.End, midnight)))
@@ -59,9 +63,9 @@ func (t *Tracker) Archive(ctx context.Context, midnight int64, last ...chandlerv
 			}
 		}
 	})
-	if err := t.outbox.Append(ctx, append(records, last...)...); err != nil {
+	if err := t.outbox.Append(ctx, records...); err != nil {
 		return err
 	}
-	t.locked(func() { t.archived = midnight })
+	t.locked(func() { t.archived = max(t.archived, midnight) })
 	return nil
 }
