@@ -17,7 +17,7 @@ import (
 
 // deadlineOf returns zero for a pod that is not being deleted.
 func deadlineOf(pod *corev1.Pod) int64 {
-	// For a longer grace period the API server's arithmetic overflows, and can give a time in the past.
+	// For a longer grace period kube-apiserver's arithmetic overflows, and can give a time in the past.
 	const longestGrace = int64(math.MaxInt64 / time.Second)
 	if pod.DeletionTimestamp == nil || ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > longestGrace {
 		return 0

@@ -87,10 +87,12 @@ func (t *Tracker) setSource(s *source, live bool) {
 	t.observe(e, previous, live)
 }
 
-// observe works out when the change from previous took place, and applies it.
+// observe works out when the change from previous took place, and applies it. It prefers the times on the
+// source to the present, since events come late.
 func (t *Tracker) observe(e *entry, previous *source, live bool) {
 	s, at := e.source, t.now()
-	fresh := s.since != 0 && e.open == nil && (previous == nil || s.kind == pods && previous.since == 0)
+	justScheduled := previous != nil && s.kind == pods && previous.since == 0
+	fresh := s.since != 0 && e.open == nil && (previous == nil || justScheduled)
 	if fresh && s.finished { // its whole life went unseen
 		running := *s
 		running.finished = false
@@ -124,7 +126,8 @@ func (t *Tracker) removeSource(key types.NamespacedName, at int64) {
 	}
 }
 
-// unseenEnd dates a deletion that was missed by when the garbage collector marked the Workload.
+// unseenEnd returns the time of a source's deletion that was missed. The garbage collector deletes the
+// Workload soon after its owner, so the Workload's deletionTimestamp is the best estimate.
 func (t *Tracker) unseenEnd(e *entry) int64 {
 	if e.stored != nil && e.stored.DeletionTimestamp != nil {
 		return e.stored.DeletionTimestamp.Unix()
@@ -132,7 +135,8 @@ func (t *Tracker) unseenEnd(e *entry) int64 {
 	return t.now()
 }
 
-// evaluate derives all else from an entry's source and surroundings, which changed at the given time.
+// evaluate updates an entry's counts, role and segment after its source, its namespace or a monitor
+// changed at the given time.
 func (t *Tracker) evaluate(e *entry, at int64) {
 	if !t.started {
 		return
@@ -146,7 +150,8 @@ func (t *Tracker) evaluate(e *entry, at int64) {
 	t.changed(e)
 }
 
-// chooseRole takes the first monitor, unless the present one is as narrow.
+// chooseRole takes the role from the monitor with the most labels in its selector. Among equals it keeps
+// the present one. It returns nil for a source outside a tenant that no monitor selects.
 func (e *entry) chooseRole() *role {
 	if len(e.monitors) == 0 {
 		if e.source == nil || !e.ns.tenant {
@@ -189,14 +194,16 @@ func (t *Tracker) meter(e *entry, at int64) {
 		}
 		e.lastEnd = at
 	}
-	if e.open = next; next != nil {
+	e.open = next
+	if next != nil {
 		next.Start = max(at, min(max(e.role.since, e.source.since), now))
 	}
 	t.unsettle(e, at)
 }
 
-// endsAsItIs tells whether a deleted pod's open segment differs from next in its role alone, and so goes on.
-// Its monitor often goes with it. A new segment from then would bill a pod that has ended, before the kubelet says so.
+// endsAsItIs tells whether a deleted pod keeps its open segment, because next differs only in its role.
+// A monitor is often deleted with its pods. A new segment from that moment could start after the pod's true end,
+// which the kubelet tells only later, and the time between would be billed.
 func (e *entry) endsAsItIs(next *chandlerv1.Segment) bool {
 	if next == nil || e.open == nil {
 		return false
@@ -216,13 +223,14 @@ func (t *Tracker) segment(e *entry) *chandlerv1.Segment {
 	}
 }
 
-// unsettle notes that what a report would read of an entry is right only up to since.
+// unsettle notes that etcd is right about an entry only up to since.
 func (t *Tracker) unsettle(e *entry, since int64) {
 	if earlier, ok := t.unsettled[e]; !ok || since < earlier {
 		t.unsettled[e] = since
 	}
 }
 
+// changed has a worker write an entry.
 func (t *Tracker) changed(e *entry) {
 	if e.role != nil || e.stored != nil || len(e.closed) > 0 {
 		t.workloadQueue.Add(e.key())
@@ -258,7 +266,8 @@ func (t *Tracker) setStored(key types.NamespacedName, w *cozyv1.Workload) {
 		return
 	}
 	e := t.entry(key)
-	if e.stored = w; t.started {
+	e.stored = w
+	if t.started {
 		t.changed(e)
 	}
 }
@@ -272,7 +281,7 @@ func (t *Tracker) adopt(e *entry) {
 			s.keepDeadline(w.Status.DeletionDeadline.Unix())
 		}
 	}
-	if s == nil || e.open != nil && e.open.UID != string(s.uid) {
+	if s == nil || (e.open != nil && e.open.UID != string(s.uid)) { // the stored segment's source is gone
 		e.source, e.role = nil, nil
 		if e.open != nil {
 			t.meter(e, usage.LatestEnd(e.stored))

@@ -52,18 +52,21 @@ func (t *Tracker) plan(e *entry, now int64) plan {
 		e.describe(p.object, now)
 	case e.role == nil && stored.DeletionTimestamp == nil:
 		p.verb, p.object = remove, stored.DeepCopy()
-	case e.role == nil || stored.DeletionTimestamp != nil && !e.lingers():
-		// Let it go. If it is still wanted it comes back, and the outbox bridges the time between.
+	case e.role == nil || (stored.DeletionTimestamp != nil && !e.lingers()):
+		// Remove the finalizer. If the source still exists, a later plan creates a new Workload, and until
+		// then the record of its segment so far is in the outbox.
 		p.records = append(p.records, p.soFar...)
 		p.object = stored.DeepCopy()
-		if p.object.Status.Segment = nil; controllerutil.RemoveFinalizer(p.object, cozyv1.UsageFinalizer) || stored.Status.Segment != nil {
+		p.object.Status.Segment = nil
+		if controllerutil.RemoveFinalizer(p.object, cozyv1.UsageFinalizer) || stored.Status.Segment != nil {
 			p.verb = update
 		} else {
 			p.displaced, p.records = e.open != nil, p.records[:p.closed]
 		}
 	default:
 		p.object = stored.DeepCopy()
-		if e.describe(p.object, now); !equality.Semantic.DeepEqual(p.object, stored) {
+		e.describe(p.object, now)
+		if !equality.Semantic.DeepEqual(p.object, stored) {
 			p.verb = update
 		}
 	}
@@ -103,7 +106,7 @@ func (e *entry) describe(w *cozyv1.Workload, now int64) {
 	}
 }
 
-// syncWorkload carries out one plan. The feed brings the write back, which leads to the next one.
+// syncWorkload carries out one plan. The write's own event queues the entry again, for the next plan.
 func (t *Tracker) syncWorkload(ctx context.Context, key types.NamespacedName) error {
 	var e *entry
 	var p plan
@@ -134,7 +137,8 @@ func (t *Tracker) syncWorkload(ctx context.Context, key types.NamespacedName) er
 	if p.displaced {
 		err = apierrors.NewAlreadyExists(cozyv1.GroupVersion.WithResource("workloads").GroupResource(), e.name)
 	}
-	if p.displaced || p.verb == create && err != nil && !apierrors.IsAlreadyExists(err) {
+	refused := p.verb == create && err != nil && !apierrors.IsAlreadyExists(err)
+	if p.displaced || refused {
 		t.meterWithoutWorkload(ctx, e, p)
 	}
 	return err

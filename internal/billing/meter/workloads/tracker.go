@@ -1,5 +1,3 @@
-// Package workloads keeps a Workload for each pod, claim and load balancer that is monitored or
-// belongs to a tenant, counts the replicas of monitors, and cuts what Workloads hold into segments.
 package workloads
 
 import (
@@ -62,10 +60,12 @@ type Tracker struct {
 	started          bool
 	namespaces       map[string]*namespace
 	workloadsVersion string
-	// floor is the earliest time that a change can still be given, and archived is the midnight up to
-	// which open segments have been recorded.
-	floor, archived int64
-	// unsettled holds the entries that etcd is behind on, each with the time from which it is.
+	// floor is the earliest time that a change can still be given.
+	floor int64
+	// archived is the midnight up to which open segments have been recorded.
+	archived int64
+	// unsettled holds the entries with changes that are not in etcd yet. Each has the time up to which
+	// etcd is right about it, which the watermark must not pass.
 	unsettled map[*entry]int64
 	// expiring holds the entries whose open segment has a deadline.
 	expiring sets.Set[*entry]
@@ -102,7 +102,7 @@ func (t *Tracker) locked(f func()) {
 
 func (t *Tracker) feeds() []*feed.Feed { return append([]*feed.Feed{t.workloads}, t.inputs...) }
 
-// Follow reads the cluster, and returns once it is following it, which it does until ctx ends. It
+// Follow starts the feeds, which run until ctx ends, and returns once each has listed its resource. It
 // meters and writes nothing.
 func (t *Tracker) Follow(ctx context.Context) error {
 	context.AfterFunc(ctx, t.workloadQueue.ShutDown)
@@ -179,7 +179,8 @@ func work(ctx context.Context, q queue, sync func(context.Context, types.Namespa
 	}
 }
 
-// expected errors come from a view that is a moment old, or are reported elsewhere.
+// expected tells whether an error is not worth logging: it comes from acting on a state that is a moment
+// old, or a metric shows it.
 func expected(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) ||
 		apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || errors.Is(err, outbox.ErrFull)
