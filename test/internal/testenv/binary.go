@@ -47,13 +47,18 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 	}
 	defer lock.Close()
 	path := filepath.Join(dir, "chandler")
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-o", path, "./cmd/chandler")
-	cmd.Dir = repoRoot()
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building chandler: %w\n%s", err, output)
-	}
-	return path, nil
+	return path, goBuild(repoRoot(), path)
 })
+
+// goBuild builds chandler from a tree of sources. Every tree gets the same flags, so that they share Go's cache.
+func goBuild(source, output string) error {
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-o", output, "./cmd/chandler")
+	cmd.Dir = source
+	if said, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("building chandler in %s: %w\n%s", source, err, said)
+	}
+	return nil
+}
 
 // Binary returns the path of chandler, for a test that needs no sandbox.
 func Binary(t testing.TB) string {

@@ -45,6 +45,9 @@ type Options struct {
 	Dir string
 	// Wrapper is a command that runs chandler in its own place, given the arguments for it.
 	Wrapper []string
+
+	// binary, if set, runs in place of the current build.
+	binary string
 }
 
 // Env is a running sandbox.
@@ -109,9 +112,11 @@ func Start(t testing.TB, options Options) *Env {
 }
 
 func start(options Options) (_ *Env, err error) {
-	e := &Env{Dir: options.Dir, temporary: options.Dir == "", RealFlux: os.Getenv(fluxBinVariable) != ""}
-	if e.Binary, err = buildBinary(); err != nil {
-		return nil, err
+	e := &Env{Dir: options.Dir, Binary: options.binary, temporary: options.Dir == "", RealFlux: os.Getenv(fluxBinVariable) != ""}
+	if e.Binary == "" {
+		if e.Binary, err = buildBinary(); err != nil {
+			return nil, err
+		}
 	}
 	if e.temporary {
 		if e.Dir, err = os.MkdirTemp("", "chandler-test-"); err != nil {
