@@ -14,8 +14,7 @@ const (
 	// format is the version of the layout of each JSON annotation in this package.
 	format = 1
 	// An annotation longer than packAbove is stored compressed, since all of an object's share 256 KiB.
-	packAbove   = 32 << 10
-	maxUnpacked = 4 << 20
+	packAbove = 32 << 10
 )
 
 // envelope starts each JSON annotation.
@@ -54,17 +53,29 @@ func unpack(packed []byte, out record) error {
 	if err != nil {
 		return err
 	}
-	return json.NewDecoder(io.LimitReader(reader, maxUnpacked)).Decode(out)
+	text, err := io.ReadAll(io.LimitReader(reader, int64(readLimit.bytes)+1))
+	if err != nil {
+		return err
+	}
+	if measure(text).exceeds(readLimit) {
+		return fmt.Errorf("it expands past the limit of %s", readLimit)
+	}
+	return json.Unmarshal(text, out)
 }
 
-func encodeAnnotation(in record) string {
-	in.head().Format = format
+func encodeJSON(in record) []byte {
 	var plain bytes.Buffer
 	encoder := json.NewEncoder(&plain)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(in) // records are plain data, and buffers do not fail
-	text := bytes.TrimSpace(plain.Bytes())
-	if len(text) <= packAbove || len(text) > maxUnpacked {
+	return bytes.TrimSpace(plain.Bytes())
+}
+
+func encodeAnnotation(in record) string {
+	in.head().Format = format
+	text := encodeJSON(in)
+	// Text that could not be read back stays uncompressed, for kube-apiserver to refuse as too long.
+	if len(text) <= packAbove || measure(text).exceeds(readLimit) {
 		return string(text)
 	}
 	var packed bytes.Buffer

@@ -38,6 +38,9 @@ func readMetadata(hr *helmv2.HelmRelease) metav1.ObjectMeta {
 	if readAnnotation(hr, MetadataAnnotation, &stored) != nil {
 		stored = storedMetadata{}
 	}
+	if stored.tiedToRelease() && stored.copiedTo(hr) {
+		stored.OwnerReferences, stored.DeletionTimestamp = nil, nil
+	}
 	id, _ := Identify(hr)
 	meta := metav1.ObjectMeta{
 		Name: id.Name, Namespace: hr.Namespace, GenerateName: stored.GenerateName,
@@ -65,12 +68,13 @@ func readMetadata(hr *helmv2.HelmRelease) metav1.ObjectMeta {
 }
 
 // writeMetadata stores an application's metadata on hr, adding to its count of extra generations.
+// It returns a *field.Error if the metadata is too large.
 func writeMetadata(hr *helmv2.HelmRelease, meta *metav1.ObjectMeta, extraGenerations int64) error {
-	var stored storedMetadata
-	if err := readAnnotation(hr, MetadataAnnotation, &stored); err != nil {
+	var before storedMetadata
+	if err := readAnnotation(hr, MetadataAnnotation, &before); err != nil {
 		return err
 	}
-	stored = storedMetadata{
+	stored := storedMetadata{
 		GenerateName:      meta.GenerateName,
 		Labels:            storePrefixed(meta.Labels, hr.Labels),
 		Annotations:       storePrefixed(meta.Annotations, hr.Annotations),
@@ -78,8 +82,12 @@ func writeMetadata(hr *helmv2.HelmRelease, meta *metav1.ObjectMeta, extraGenerat
 		Finalizers:        without(meta.Finalizers, UninstallFinalizer),
 		DeletionTimestamp: meta.DeletionTimestamp,
 		ManagedFields:     meta.ManagedFields,
-		ExtraGenerations:  stored.ExtraGenerations + extraGenerations,
+		ExtraGenerations:  before.ExtraGenerations + extraGenerations,
 	}
+	if err := checkSize(before, stored); err != nil {
+		return err
+	}
+	recordUID(hr, &stored)
 	setAnnotation(hr, MetadataAnnotation, encodeAnnotation(&stored))
 	switch {
 	case len(stored.Finalizers) == 0:

@@ -69,6 +69,7 @@ func Writable(hr *helmv2.HelmRelease) error {
 
 // Write returns a copy of hr that stores the edit. An edit of spec also brings the release up to its
 // definition, so that values and chart change together; all else on the release stays as it is.
+// A *field.Error is the fault of the edit, and any other error that of hr.
 func Write(hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit) (*helmv2.HelmRelease, error) {
 	if err := Writable(hr); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -67,6 +68,9 @@ func (b *Backend) plan(ctx context.Context, hr *helmv2.HelmRelease, c change) (*
 		return nil, err
 	}
 	next, err := release.Write(hr, kind, edit)
+	if invalid, ok := errors.AsType[*field.Error](err); ok {
+		return nil, apierrors.NewInvalid(b.groupKind(), c.after.GetName(), field.ErrorList{invalid})
+	}
 	if err != nil {
 		return nil, apierrors.NewInternalError(fmt.Errorf("%s %q cannot be written: %w", b.groupKind().Kind, c.after.GetName(), err))
 	}

@@ -49,6 +49,12 @@ func (b *Backend) create(ctx context.Context, app *unstructured.Unstructured, dr
 	} else if err != nil {
 		return nil, b.writeError(err, app.GetName())
 	}
+	if len(app.GetOwnerReferences()) > 0 && !dryRun {
+		// The application exists even if this fails. Its next edit then records the UID.
+		if patched, err := b.mirror.Patch(ctx, record.Release, release.UIDPatch(record.Release), false); err == nil {
+			return patched, nil
+		}
+	}
 	return record, nil
 }
 
