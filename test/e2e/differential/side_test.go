@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -196,12 +197,14 @@ func (s *side) await(code int, method, path, body string) (a answer) {
 }
 
 var (
+	thisYear   = time.Now().UTC().Year()
 	uidPattern = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	masks      = []struct {
 		pattern *regexp.Regexp
 		with    string
 	}{
-		{regexp.MustCompile(`202[5-9]-\d\d-\d\dT\d\d:\d\d:\d\dZ`), "TIME"},
+		// Times that the servers set are of this year or the next. Those that a test writes are compared.
+		{regexp.MustCompile(fmt.Sprintf(`(%d|%d)-\d\d-\d\dT\d\d:\d\d:\d\dZ`, thisYear, thisYear+1)), "TIME"},
 		{regexp.MustCompile(`generated-[a-z0-9]{5}`), "generated-XXXXX"},
 		{regexp.MustCompile(`Key: /registry`), "Key: "},
 		{regexp.MustCompile(`(ResourceVersion in [a-z ]+:? \(?|current: )\d+`), "${1}N"},
