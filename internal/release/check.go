@@ -13,8 +13,9 @@ import (
 	"github.com/chandler-io/chandler/internal/values"
 )
 
-// CheckEdit refuses an edit that reaches for what is the platform's. Before is the spec that the client
-// started from, in the edit's version: a value that it merely sends back is not held against it.
+// CheckEdit refuses an invalid appVersion, top-level keys that start with _, and changes to values that the
+// definition fixes. Before is the spec that the client started from, in the edit's version: a fixed value that
+// comes back unchanged is allowed.
 func CheckEdit(hr *helmv2.HelmRelease, settings *definition.Settings, before values.Tree, edit Edit) field.ErrorList {
 	errs := definition.ValidateChartVersion(edit.AppVersion, field.NewPath("appVersion"))
 	for _, key := range slices.Sorted(maps.Keys(edit.Spec)) {
@@ -38,7 +39,7 @@ func CheckEdit(hr *helmv2.HelmRelease, settings *definition.Settings, before val
 func checkFixed(path values.Path, before, after values.Tree) *field.Error {
 	for n := 1; n <= len(path); n++ {
 		value, found := values.Get(after, path[:n])
-		if _, isTree := value.(values.Tree); !found || isTree && n < len(path) {
+		if _, isTree := value.(values.Tree); !found || (isTree && n < len(path)) {
 			continue
 		}
 		if old, had := values.Get(before, path[:n]); had && reflect.DeepEqual(old, value) {

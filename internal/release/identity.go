@@ -1,4 +1,11 @@
 // Package release maps between applications and the HelmReleases that store them. It talks to no cluster.
+//
+// An application's spec is the values of its HelmRelease, and its status comes mostly from Flux's. All else is in
+// annotations: its own metadata (MetadataAnnotation), what its definition has set (SettingsAnnotation), the API
+// version of the values (VersionAnnotation) and the status that comes from other objects (ReportAnnotation).
+//
+// Project reads an application from a HelmRelease. Write stores an edit in a copy of one, Follow brings a changed
+// definition to a copy of one, and Patch turns either copy into a request for kube-apiserver.
 package release
 
 import (
@@ -14,7 +21,8 @@ import (
 )
 
 const (
-	// GuardFinalizer holds a HelmRelease for as long as its application has finalizers of its own.
+	// GuardFinalizer is on a HelmRelease for as long as its application has finalizers of its own, so that the
+	// HelmRelease is not removed before they are.
 	GuardFinalizer = "chandler.io/application"
 	// UninstallFinalizer is shown on an application whose chart Flux is still uninstalling. It is not
 	// stored, so it cannot be removed.
@@ -23,7 +31,7 @@ const (
 	VersionAnnotation = "chandler.io/stored-version"
 )
 
-// Identity is what the three labels of a HelmRelease say it is.
+// Identity names the application that a HelmRelease stores. Each field comes from a label.
 type Identity struct {
 	Group, Kind, Name string
 }

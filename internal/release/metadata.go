@@ -98,7 +98,7 @@ func writeMetadata(hr *helmv2.HelmRelease, meta *metav1.ObjectMeta, extraGenerat
 	return nil
 }
 
-// Unguard returns a copy of hr whose application has no finalizers left to hold it.
+// Unguard returns a copy of hr without GuardFinalizer and without its application's own finalizers.
 func Unguard(hr *helmv2.HelmRelease) (*helmv2.HelmRelease, error) {
 	meta := readMetadata(hr)
 	meta.Finalizers = nil
@@ -115,7 +115,8 @@ func HasFinalizers(hr metav1.Object) bool {
 	return readAnnotation(hr, MetadataAnnotation, &stored) == nil && len(stored.Finalizers) > 0
 }
 
-// TrimMetadata cuts the stored metadata down, for a cache, to the answer that HasFinalizers gives.
+// TrimMetadata saves memory in a cache: it replaces MetadataAnnotation by a stub for which HasFinalizers gives the
+// same answer. The result must never be written back.
 func TrimMetadata(hr *helmv2.HelmRelease) {
 	if HasFinalizers(hr) {
 		hr.Annotations[MetadataAnnotation] = `{"finalizers":["trimmed"]}`
@@ -124,8 +125,9 @@ func TrimMetadata(hr *helmv2.HelmRelease) {
 	}
 }
 
-// AboutToVanish reports whether a change is the first half of removing an application's last
-// finalizer, with only the release of the guard to follow. The application reads the same before and after.
+// AboutToVanish reports whether a change is the first of the two writes that remove an application's last
+// finalizer: the HelmRelease is deleted, and then GuardFinalizer is removed. The application reads the same before
+// and after the first.
 func AboutToVanish(before, after *helmv2.HelmRelease) bool {
 	return before.DeletionTimestamp == nil && after.DeletionTimestamp != nil &&
 		slices.Equal(after.Finalizers, []string{GuardFinalizer}) && readMetadata(before).DeletionTimestamp != nil

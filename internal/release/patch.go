@@ -10,7 +10,7 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 )
 
-// Patch returns the JSON patch that turns before into after, or nil if they are the same. The host
+// Patch returns the JSON patch that turns before into after, or nil if they are the same. kube-apiserver
 // refuses it with a conflict if the release has changed since before.
 //
 // An update would drop the fields that a newer Flux has and this build does not know, and a merge

@@ -41,7 +41,7 @@ func Project(hr *helmv2.HelmRelease, settings *definition.Settings) *appsv1.Appl
 // shownValues hides the values that are the platform's. Values that are no object show as none, so that
 // one such release does not fail every list.
 func shownValues(stored *apiextensionsv1.JSON, fixed []values.Path) *apiextensionsv1.JSON {
-	if stored == nil || len(fixed) == 0 && stored.Raw[0] == '{' && !bytes.Contains(stored.Raw, []byte(`"`+reservedPrefix)) {
+	if stored == nil || (len(fixed) == 0 && stored.Raw[0] == '{' && !bytes.Contains(stored.Raw, []byte(`"`+reservedPrefix))) {
 		return stored
 	}
 	tree, _ := values.Parse(stored)

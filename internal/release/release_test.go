@@ -140,7 +140,7 @@ func randomEdit(random *rand.Rand) Edit {
 	return edit
 }
 
-// What is written reads back, and the patch brings the host's copy to the same place.
+// What is written reads back, and the patch brings the cluster's copy to the same place.
 func TestEditsRoundTrip(t *testing.T) {
 	kind := compile(t, nil)
 	for seed := range uint64(40) {

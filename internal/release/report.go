@@ -6,7 +6,7 @@ import (
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 )
 
-// ReportAnnotation on a HelmRelease holds a Report.
+// ReportAnnotation on a HelmRelease holds a Report: a part of its application's status, and nothing to do with usage.
 const ReportAnnotation = "chandler.io/report"
 
 // Report is the part of an application's status that comes from other objects. The controller writes
@@ -21,8 +21,8 @@ type storedReport struct {
 	Report
 }
 
-// ReadReport returns the report on a HelmRelease. One that cannot be read counts as empty, since the
-// controller can always make it again.
+// ReadReport decodes ReportAnnotation. One that cannot be read counts as empty, since the controller can
+// always write it again.
 func ReadReport(hr metav1.Object) Report {
 	var stored storedReport
 	if readAnnotation(hr, ReportAnnotation, &stored) != nil {
@@ -31,7 +31,7 @@ func ReadReport(hr metav1.Object) Report {
 	return stored.Report
 }
 
-// Encode returns the value of the annotation, which is empty if there is nothing to report.
+// Encode returns the value for ReportAnnotation, which is empty for an empty Report.
 func (r Report) Encode() string {
 	if len(r.Resources) == 0 && r.WorkloadsReady == nil {
 		return ""

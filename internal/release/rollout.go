@@ -11,15 +11,15 @@ import (
 	"github.com/chandler-io/chandler/internal/values"
 )
 
-// State is where a release stands against its definition.
+// State says whether a release follows its definition, or why it does not.
 type State int
 
 const (
 	// Current releases follow the definition.
 	Current State = iota
-	// Pinned releases keep their chart and their stored version.
+	// Pinned releases have an appVersion, and so keep their chart and their stored version.
 	Pinned
-	// Held releases are on another chart, and the switch has not been acknowledged.
+	// Held releases are on another chart than the definition, which lacks the switch-chart annotation.
 	Held
 	// Unconverted releases hold values in another version than the storage version. They follow the
 	// definition with the next write through the API, which converts them.
@@ -69,7 +69,7 @@ func Follow(hr *helmv2.HelmRelease, settings *definition.Settings) (State, *helm
 
 // Differs reports whether next, which came from Follow, is still worth writing after fields were pruned from it.
 func Differs(hr, next *helmv2.HelmRelease) bool {
-	// Follow has read the one record and written the other.
+	// Neither read fails: Follow has read the first annotation and written the second.
 	before, _ := readApplied(hr)
 	after, _ := readApplied(next)
 	return !sameSpecAndLabels(hr, next) || !equality.Semantic.DeepEqual(before.Fixed, after.Fixed)
@@ -79,7 +79,7 @@ func sameSpecAndLabels(a, b *helmv2.HelmRelease) bool {
 	return equality.Semantic.DeepEqual(a.Spec, b.Spec) && maps.Equal(a.Labels, b.Labels)
 }
 
-// setValues stores tree, unless the release holds the same values already in another spelling.
+// setValues stores tree, unless the release holds the same values already, in JSON that is formatted otherwise.
 func setValues(hr *helmv2.HelmRelease, tree values.Tree) {
 	if stored, err := values.Parse(hr.Spec.Values); err != nil || !reflect.DeepEqual(stored, tree) {
 		hr.Spec.Values = values.Encode(tree)

@@ -19,14 +19,16 @@ import (
 // back exactly that.
 const SettingsAnnotation = "chandler.io/settings"
 
+// applied is the content of SettingsAnnotation.
 type applied struct {
 	envelope
 	// Created is set on a release that Chandler made. Only such a one gets the platform's defaults.
-	Created    bool          `json:"created,omitempty"`
-	AppVersion string        `json:"appVersion,omitempty"`
-	Fixed      []values.Path `json:"fixed,omitempty"`
-	Labels     []string      `json:"labels,omitempty"`
-	Fields     []string      `json:"fields,omitempty"`
+	Created    bool   `json:"created,omitempty"`
+	AppVersion string `json:"appVersion,omitempty"`
+	// Fixed, Labels and Fields name the values, labels and Flux options that came from the definition.
+	Fixed  []values.Path `json:"fixed,omitempty"`
+	Labels []string      `json:"labels,omitempty"`
+	Fields []string      `json:"fields,omitempty"`
 	// Definition and Generation tell which definition last changed the release.
 	Definition types.UID `json:"definition,omitempty"`
 	Generation int64     `json:"generation,omitempty"`
@@ -45,8 +47,8 @@ func (a *applied) write(hr *helmv2.HelmRelease, def *cozyv1.ApplicationDefinitio
 	setAnnotation(hr, SettingsAnnotation, encodeAnnotation(a))
 }
 
-// newerThan reports whether the release has already met a later form of the definition. A process
-// that lags must not take it back to an earlier chart.
+// newerThan reports whether a later generation of the definition has already changed the release. A process
+// whose cache is behind must not take it back to an earlier chart.
 func (a *applied) newerThan(def *cozyv1.ApplicationDefinition) bool {
 	return a.Definition == def.UID && a.Generation > def.Generation
 }
@@ -55,7 +57,8 @@ func (a *applied) pins(hr *helmv2.HelmRelease) bool {
 	return a.AppVersion != "" && hr.Spec.Chart != nil
 }
 
-// claim reports whether a field is to be written: either it is wanted, or it was ours and must be cleared.
+// claim records whether the definition sets a Flux option. It reports whether the option is to be written: either
+// the definition sets it, or it did before and the option must be cleared.
 func (a *applied) claim(name string, wanted bool) bool {
 	had := slices.Contains(a.Fields, name)
 	if wanted && !had {
@@ -100,7 +103,7 @@ func onOtherChart(hr *helmv2.HelmRelease, def *cozyv1.ApplicationDefinition) boo
 	return chartID(hr.Spec, hr.Namespace) != chartID(chartOf(def), hr.Namespace)
 }
 
-// held reports whether following the definition would switch charts without leave.
+// held reports whether following the definition would switch charts without its switch-chart annotation.
 func held(hr *helmv2.HelmRelease, def *cozyv1.ApplicationDefinition) bool {
 	return onOtherChart(hr, def) && def.Annotations[cozyv1.SwitchChartAnnotation] != ChartID(def)
 }
@@ -146,7 +149,8 @@ func (a *applied) applyOptions(hr *helmv2.HelmRelease, settings *definition.Sett
 		spec.HealthCheckExprs = want.HealthCheckExprs
 	}
 	if a.claim("waitStrategy", want.WaitStrategy != "") {
-		if spec.WaitStrategy = nil; want.WaitStrategy != "" {
+		spec.WaitStrategy = nil
+		if want.WaitStrategy != "" {
 			spec.WaitStrategy = &helmv2.WaitStrategy{Name: helmv2.WaitStrategyName(want.WaitStrategy)}
 		}
 	}

@@ -100,10 +100,11 @@ func writeSpec(hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit) error {
 	tree := mergeValues(stored, a.Fixed, kind, from, edit)
 
 	wasPinned := a.pins(hr)
-	if a.AppVersion = edit.AppVersion; a.pins(hr) {
+	a.AppVersion = edit.AppVersion
+	if a.pins(hr) {
 		hr.Spec.Chart.Spec.Version = a.AppVersion
 	}
-	stays := a.newerThan(def) || held(hr, def) || edit.Version != kind.StorageVersion || a.pins(hr) && onOtherChart(hr, def)
+	stays := a.newerThan(def) || held(hr, def) || edit.Version != kind.StorageVersion || (a.pins(hr) && onOtherChart(hr, def))
 	if stays {
 		tree = withFixed(tree, a.Fixed, stored)
 	} else {
