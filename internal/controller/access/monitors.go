@@ -56,9 +56,14 @@ func (r *reconciler) syncMonitors(ctx context.Context, app application, current 
 }
 
 // generatedFor goes by the owner's name, so that a release takes up the monitors of one it replaces.
+// A restore strips the owner, and then the labels tell.
 func generatedFor(monitor *cozyv1.WorkloadMonitor, app application) bool {
 	owner := metav1.GetControllerOf(monitor)
-	return grant.Ours(monitor) && owner != nil && owner.Kind == helmv2.HelmReleaseKind && owner.Name == app.release.Name
+	if owner == nil {
+		subject := app.subject()
+		return grant.Ours(monitor) && monitor.Labels[appsv1.KindLabel] == subject.Kind && monitor.Labels[appsv1.NameLabel] == subject.Name
+	}
+	return grant.Ours(monitor) && owner.Kind == helmv2.HelmReleaseKind && owner.Name == app.release.Name
 }
 
 // monitorName is the release's name and the type. A hash follows where that is taken: by an earlier

@@ -130,8 +130,19 @@ func (b *backup) restoreObjects(t *testing.T) {
 		t.Errorf("the bill (-before +after):\n%s", cmp.Diff(b.bill, bill))
 	}
 	metered.Must(t, testenv.Lacking(env.ChandlerCmd(b.billArgs...).Run(t).Stderr, "BeforeMetering"))
+	checkMonitorIsAdopted(t, env)
 	b.checkWorks(t, env)
 	b.checkApplicationsRestoredToo(t, env)
+}
+
+// checkMonitorIsAdopted leaves a definition's monitor with no owner, as it is if it is restored before the controller makes it.
+func checkMonitorIsAdopted(t *testing.T, env *testenv.Env) {
+	monitor := metered.Monitor(sample.Tenant, "queue-orders-broker")
+	metered.Patch(t, env, monitor, `{"metadata":{"ownerReferences":null}}`)
+	testenv.Eventually(t, func() error {
+		owners := env.Kubectl(t, "get", "-n", sample.Tenant, "workloadmonitor", monitor.Name, "-o", "jsonpath={.metadata.ownerReferences}")
+		return testenv.Lacking(owners, "queue-orders")
+	})
 }
 
 // checkWorks checks that the tenant can read its credentials, that edits reach charts, and that pods are counted.
