@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
-	"github.com/chandler-io/chandler/internal/kube/feed"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 // apiBatches are the UsageBatches of one namespace in kube-apiserver.
@@ -17,7 +17,7 @@ type apiBatches struct {
 }
 
 func (a apiBatches) list(ctx context.Context) (all []*chandlerv1.UsageBatch, err error) {
-	_, err = feed.List(ctx, a.client, &chandlerv1.UsageBatchList{}, func(item client.Object) {
+	_, err = kube.List(ctx, a.client, &chandlerv1.UsageBatchList{}, func(item client.Object) {
 		all = append(all, item.(*chandlerv1.UsageBatch))
 	}, client.InNamespace(a.namespace), client.Limit(50))
 	return all, err

@@ -40,4 +40,12 @@ func TestAListInPagesIsOneSnapshot(t *testing.T) {
 	if err != nil || version == "" || !slices.Equal(got, want) {
 		t.Errorf("listed %v at version %q, want %v: %v", got, version, want, err)
 	}
+
+	got = nil
+	then := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: version, ResourceVersionMatch: metav1.ResourceVersionMatchExact}}
+	_, err = kube.List(t.Context(), c, &corev1.SecretList{}, func(secret *corev1.Secret) { got = append(got, secret.Name) },
+		then, client.InNamespace(namespace), client.Limit(2))
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("listed %v as of version %s, want %v: %v", got, version, want, err)
+	}
 }

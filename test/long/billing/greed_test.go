@@ -16,8 +16,8 @@ import (
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
 	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/internal/billing/victoria"
 	"github.com/chandler-io/chandler/test/internal/metered"
 	"github.com/chandler-io/chandler/test/internal/testenv"
@@ -85,7 +85,7 @@ func TestAnswersThatAreNotRead(t *testing.T) {
 	}
 	other := large
 	other.Tenant = "tenant-other"
-	if _, err := kube.Report(t.Context(), p.Config, other); err != nil {
+	if _, err := usageclient.Report(t.Context(), p.Config, other); err != nil {
 		t.Errorf("another tenant: %v", err)
 	}
 	// The tenant's share is taken, so this is answered only once one of the others has been cut off.

@@ -17,7 +17,7 @@ import (
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/kube"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/test/internal/metered"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 )
@@ -83,7 +83,7 @@ func (p platform) final(query billingv1.Query) (b bill) {
 	p.t.Helper()
 	metered.Complete(p.t, p.Env, query.EndTimestamp.Time)
 	testenv.Eventually(p.t, func() error {
-		answer, err := kube.Report(p.t.Context(), p.Config, query)
+		answer, err := usageclient.Report(p.t.Context(), p.Config, query)
 		if err == nil {
 			b = bill{query, answer.Report}
 		}
@@ -104,7 +104,7 @@ func (p platform) expectSame(issued bill, again billingv1.Report) {
 func (p platform) awaitRefusal(issued bill, words string) (message string) {
 	p.t.Helper()
 	testenv.Eventually(p.t, func() error {
-		answer, err := kube.Report(p.t.Context(), p.Config, issued.query)
+		answer, err := usageclient.Report(p.t.Context(), p.Config, issued.query)
 		if err == nil {
 			p.expectSame(issued, answer.Report)
 			return fmt.Errorf("it is not refused with %q", words)
