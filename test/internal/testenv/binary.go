@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -37,7 +38,13 @@ func RepoPath(elem ...string) string { return filepath.Join(repoRoot(), filepath
 
 // buildBinary builds chandler. Packages that are tested at once take turns, and Go links only when something changed.
 var buildBinary = sync.OnceValues(func() (string, error) {
-	dir := RepoPath("bin", "test")
+	dir, flags := RepoPath("bin", "test"), []string(nil)
+	if raceDetector {
+		dir, flags = RepoPath("bin", "test-race"), []string{"-race"}
+		if _, err := raceReports(); err != nil {
+			return "", err
+		}
+	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
@@ -47,12 +54,12 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 	}
 	defer lock.Close()
 	path := filepath.Join(dir, "chandler")
-	return path, goBuild(repoRoot(), path)
+	return path, goBuild(repoRoot(), path, flags...)
 })
 
 // goBuild builds chandler from a tree of sources. Every tree gets the same flags, so that they share Go's cache.
-func goBuild(source, output string) error {
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-o", output, "./cmd/chandler")
+func goBuild(source, output string, flags ...string) error {
+	cmd := exec.Command("go", slices.Concat([]string{"build"}, flags, []string{"-buildvcs=false", "-ldflags=-s", "-o", output, "./cmd/chandler"})...)
 	cmd.Dir = source
 	if said, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building chandler in %s: %w\n%s", source, err, said)

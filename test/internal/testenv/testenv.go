@@ -1,7 +1,8 @@
 // Package testenv runs tests and benchmarks against a real sandbox, started from the real binary.
 //
 // CHANDLER_FLUX_BIN and CHANDLER_KUBE_BIN are passed on as --flux-bin and --kube-bin.
-// With CHANDLER_KEEP=1 the sandbox's directory is left behind.
+// With CHANDLER_KEEP=1 the sandbox's directory is left behind. Under "go test -race", chandler is built with the
+// race detector too, and a race in any of its processes fails the tests.
 package testenv
 
 import (
@@ -91,6 +92,10 @@ func Main(m *testing.M, env **Env, options Options) int {
 	if code != 0 {
 		fmt.Print(e.logTails())
 	}
+	if err := races(); err != nil {
+		fmt.Println(err)
+		return 1
+	}
 	return code
 }
 
@@ -107,6 +112,9 @@ func Start(t testing.TB, options Options) *Env {
 			t.Log(e.logTails())
 		}
 		e.close()
+		if err := races(); err != nil {
+			t.Error(err)
+		}
 	})
 	return e
 }
