@@ -104,7 +104,7 @@ func chooseVersion(versions []cozyv1.Version) (cozyv1.Version, bool) {
 }
 
 func shapeOf(def *cozyv1.ApplicationDefinition, group string, chosen cozyv1.Version) (Shape, error) {
-	compiled, errs := definition.Compile(def, definition.Platform{Group: group})
+	compiled, errs := definition.CompileAccepted(def, definition.Platform{Group: group})
 	if len(errs) > 0 {
 		return Shape{}, fmt.Errorf("definition %s: %w", def.Name, errs.ToAggregate())
 	}

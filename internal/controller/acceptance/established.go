@@ -73,15 +73,16 @@ func (e *establisher) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 			message = fmt.Sprintf("Clients can use the kind as generation %d defined it.", def.Status.Accepted.Generation)
 		}
 		if err := look.check(ctx, &def); err != nil {
+			why := reasonWaiting
 			if cause := look.obstacle(&def); cause != nil {
-				err = cause
+				why, err = definition.ReasonUnservable, cause
 			} else {
 				result.RequeueAfter = 250 * time.Millisecond
 			}
 			if errors.Is(err, errCatchingUp) && apimeta.IsStatusConditionTrue(def.Status.Conditions, cozyv1.ConditionEstablished) {
 				continue // the older generation is still served, as the condition's observedGeneration shows
 			}
-			status, reason, message = metav1.ConditionFalse, reasonWaiting, err.Error()
+			status, reason, message = metav1.ConditionFalse, why, err.Error()
 		}
 		if !setCondition(&def, cozyv1.ConditionEstablished, status, reason, message) {
 			continue

@@ -113,7 +113,8 @@ func (r *reconciler) wanted(ctx context.Context) (map[schema.GroupVersion][]stri
 	wanted := map[schema.GroupVersion][]string{billingv1.GroupVersion: nil}
 	for i := range defs.Items {
 		def := defs.Items[i].Served()
-		if def == nil {
+		// An APIService with nothing behind it would be unavailable, which holds up the deletion of every namespace.
+		if def == nil || definition.Unservable(&defs.Items[i]) {
 			continue
 		}
 		settings, _ := definition.Resolve(def, r.Platform)

@@ -65,7 +65,7 @@ func (c *Cluster) Find(ctx context.Context, name string, isApplication bool) (*K
 	resource := schema.ParseGroupResource(name)
 	for i := range defs.Items {
 		if def := defs.Items[i].Served(); def != nil && def.Spec.Application.Plural == resource.Resource {
-			kind, errs := definition.Compile(def, definition.Platform{Group: resource.Group})
+			kind, errs := definition.CompileAccepted(def, definition.Platform{Group: resource.Group})
 			if len(errs) > 0 {
 				return nil, fmt.Errorf("definition %s: %w", def.Name, errs.ToAggregate())
 			}

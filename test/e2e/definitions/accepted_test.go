@@ -58,10 +58,22 @@ func TestAcceptedFormOutlastsStricterValidation(t *testing.T) {
 
 func TestDefaultsThatMultiplyAreNeverServed(t *testing.T) {
 	t.Parallel()
-	f := define(t, kinds.New(t, "Swarm", sized))
+	def := kinds.New(t, "Swarm", sized)
+	def.Spec.Application.Versions[0].Name = "v7" // no other kind has it
+	f := define(t, def)
 	mentions(t, f.acceptAnyway(multiplying()), "spec.application.versions[0].schema.properties[a]", "limit of 2 MiB")
 	mentions(t, kinds.Await(t, env, f.def, cozyv1.ConditionEstablished, metav1.ConditionFalse).Message, "cannot be served", "limit of 2 MiB")
+	// A server that starts now has nothing to serve in that version.
+	testenv.Eventually(t, func() error {
+		if left := env.Kubectl(t, "get", "apiservice", "v7.apps.cozystack.io", "--ignore-not-found"); left != "" {
+			return errors.New("its APIService is left")
+		}
+		return nil
+	})
 
 	f.edit(func() { f.def.Spec.Application.Versions[0].Schema = kinds.JSON(t, sized) })
-	f.create("a", "{size: 1}")
+	app := kinds.Object(t, def, "a", "{size: 1}")
+	app.SetAPIVersion("apps.cozystack.io/v7")
+	_, err := f.apps.Create(t.Context(), app, metav1.CreateOptions{})
+	kinds.Check(t, err)
 }
