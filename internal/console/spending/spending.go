@@ -66,6 +66,7 @@ var gapReasons = map[string]string{
 	billingv1.GapBeforeMetering:   "metering had not begun",
 	billingv1.GapControllerDown:   "the meter was not running",
 	billingv1.GapWatchInterrupted: "the meter could not reach the cluster",
+	billingv1.GapEtcdRestored:     "the cluster was restored from a backup",
 }
 
 // New lays out a report that is grouped by application with a step of a day. It charts the measure
