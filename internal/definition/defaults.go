@@ -11,7 +11,7 @@ import (
 )
 
 // MaxDefaultGrowth is how many bytes of JSON defaulting may add: to all the defaults of a kind together,
-// and to one object that a command reads.
+// and to one object that is written to the server or read by a command.
 const MaxDefaultGrowth = 2 << 20
 
 // Defaults works out how much a schema's defaults would add to a value, without adding it.
@@ -56,6 +56,22 @@ func (d *Defaults) Growth(value any) (bytes int64) {
 		}
 	}
 	return bytes
+}
+
+// Repeats reports whether some default applies to each item of a list or a map. If none does, no value grows by
+// more than the size of the schema's defaults.
+func (d *Defaults) Repeats() bool { return d.repeats(false) }
+
+func (d *Defaults) repeats(inCollection bool) bool {
+	if d == nil {
+		return false
+	}
+	for _, property := range d.properties {
+		if property.repeats(inCollection) {
+			return true
+		}
+	}
+	return (inCollection && d.size > 0) || d.items.repeats(true) || d.others.repeats(true)
 }
 
 func (d *Defaults) sizeAsField(name string) int64 {

@@ -36,7 +36,7 @@ func NewEngine(ctx context.Context, cfg *genericapiserver.RecommendedConfig, pla
 
 	routes, buildChain := &routes{group: platform.APIGroup()}, cfg.BuildHandlerChainFunc
 	cfg.BuildHandlerChainFunc = func(engine http.Handler, c *genericapiserver.Config) http.Handler {
-		return buildChain(routes.wrap(storage.Splice(platform.APIGroup(), engine)), c)
+		return buildChain(routes.wrap(storage.Splice(platform.APIGroup(), limitGrowth(kinds, c.Serializer, engine))), c)
 	}
 	cfg.MergedResourceConfig = serverstorage.NewResourceConfig() // no CRD endpoints
 	cfg.AdmissionControl = admission.NewChainHandler(storageAdmission{kinds}, cfg.AdmissionControl)

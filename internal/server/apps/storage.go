@@ -3,11 +3,15 @@ package apps
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
+	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/generic"
 	apistorage "k8s.io/apiserver/pkg/storage"
 	"k8s.io/apiserver/pkg/storage/storagebackend"
@@ -44,6 +48,22 @@ func (o storageOptions) GetRESTOptions(resource schema.GroupResource, _ runtime.
 			return s, s.Close, nil
 		},
 	}, nil
+}
+
+// limitGrowth lets a kind's storage refuse a write before the engine decodes it.
+func limitGrowth(kinds *registry, codecs runtime.NegotiatedSerializer, engine http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		info, ok := request.RequestInfoFrom(req.Context())
+		if ok && slices.Contains([]string{"create", "update", "patch"}, info.Verb) && info.Subresource != "scale" {
+			if backend := kinds.backend(info.Resource + "." + info.APIGroup); backend != nil {
+				if err := backend.CheckGrowth(req, info); err != nil {
+					responsewriters.ErrorNegotiated(err, codecs, schema.GroupVersion{Version: "v1"}, w, req)
+					return
+				}
+			}
+		}
+		engine.ServeHTTP(w, req)
+	})
 }
 
 // storageAdmission lets a kind's storage judge a write during admission.

@@ -44,19 +44,8 @@ func (b *Backend) Admit(ctx context.Context, a admission.Attributes) error {
 
 // rehearseScale rehearses the edit of spec that a Scale stands for.
 func (b *Backend) rehearseScale(ctx context.Context, version string, scale *autoscalingv1.Scale) error {
-	record, err := b.live(ctx, b.scope(scale.Namespace, scale.Name), "")
-	if err != nil || record == nil {
-		return err
-	}
-	text, err := storedForm(record, b.Kind())
-	if err != nil {
-		return err
-	}
-	before := &unstructured.Unstructured{}
-	if err := before.UnmarshalJSON(text); err != nil {
-		return err
-	}
-	if before, err = b.versions.convert(before, version); err != nil {
+	before, err := b.liveInVersion(ctx, scale.Namespace, scale.Name, version)
+	if err != nil || before == nil {
 		return err
 	}
 	subresources, err := apihelpers.GetSubresourcesForVersion(b.Kind().CRD, version)

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +20,8 @@ type Backend struct {
 	kind     atomic.Pointer[definition.Kind]
 	mirror   *mirror.Mirror
 	versions *versions
+	// defaults is worked out at the first write.
+	defaults func() map[string]*definition.Defaults
 	// writers makes those who have lost a race for one release go one at a time.
 	writers mirror.Turns[mirror.Scope]
 }
@@ -26,6 +29,7 @@ type Backend struct {
 // NewBackend returns the backend of a kind. The convertor calls the kind's webhook, if it has one.
 func NewBackend(kind *definition.Kind, m *mirror.Mirror, convertor runtime.ObjectConvertor) *Backend {
 	b := &Backend{mirror: m, versions: &versions{kind: kind, convertor: convertor}}
+	b.defaults = sync.OnceValue(func() map[string]*definition.Defaults { return repeatingDefaults(kind) })
 	b.kind.Store(kind)
 	return b
 }

@@ -91,7 +91,7 @@ func (b *Backend) inVersion(c change, version string) (out change, err error) {
 func (b *Backend) convertWritten(app *unstructured.Unstructured, version string) (*unstructured.Unstructured, error) {
 	converted, err := b.versions.convert(app, version)
 	if err == nil {
-		return converted, nil
+		return converted, b.checkGrowth(converted.Object, version)
 	}
 	cause := err.Error()
 	if b.Kind().Converter == nil {
