@@ -1,15 +1,22 @@
 CONTROLLER_GEN = bin/controller-gen
+RACE = ./internal/server/... ./internal/billing/... ./internal/kube/... ./test/e2e/faults ./test/e2e/order
 
-.PHONY: build test lint generate bench images dist push
+.PHONY: build test test-race test-long lint generate bench images dist push
 
 build: ## Build bin/chandler
 	go build -o bin/chandler ./cmd/chandler
 
-test: ## Run every test
+test: ## Run every test but the long ones
 	go test -timeout 40m -parallel 8 ./...
 
+test-race: ## Run the tests of concurrent code, and the chandler that they drive, under the race detector
+	go test -race -vet=off -timeout 20m -parallel 8 $(RACE)
+
+test-long: ## Run the fault suites that take too long for CI
+	go test -tags long -timeout 60m ./test/long/...
+
 lint: ## Run go vet and golangci-lint
-	go vet ./...
+	go vet -tags long ./...
 	golangci-lint run ./...
 
 generate: $(CONTROLLER_GEN) ## Regenerate deep-copy functions and CRDs from api/
