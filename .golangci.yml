@@ -61,6 +61,7 @@ linters:
     presets: [std-error-handling]
     rules:
     - {linters: [misspell], text: Creater} # as Kubernetes spells its interface
+    - {path: internal/server/https/, text: 'SA1019: (http2|h2)\.'} # net/http has no way to wrap a connection; k8s.io/apiserver uses these too
 formatters:
   enable: [gofmt]
 issues:
