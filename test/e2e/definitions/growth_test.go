@@ -31,6 +31,7 @@ func TestASpecThatDefaultsWouldBlowUp(t *testing.T) {
 		patch(types.MergePatchType, `{"spec":{"items":`+many+`}}`),
 		patch(types.ApplyPatchType, "apiVersion: apps.cozystack.io/v1alpha1\nkind: Spongy\nmetadata: {name: a}\nspec: {items: "+many+"}"),
 		patch(types.JSONPatchType, `[{"op":"replace","path":"/spec/items","value":`+many+`}]`),
+		patch(types.JSONPatchType+"; a=1; a=2", `[{"op":"replace","path":"/spec/items","value":`+many+`}]`),
 		patch(types.JSONPatchType, `[{"op":"copy","from":"/spec/free/spare","path":"/spec/items"}]`),
 	} {
 		refused(t, err, 413, "would add 4 MiB", "limit is 2 MiB")

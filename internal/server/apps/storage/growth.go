@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"mime"
 	"net/http"
+	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"sigs.k8s.io/yaml"
@@ -20,8 +23,8 @@ import (
 	"github.com/chandler-io/chandler/internal/definition"
 )
 
-// maxBody is the engine's limit on a request, past which it refuses without decoding.
-const maxBody = 3 << 20
+// These are the engine's limits on a request and on a JSON patch, past which it refuses without decoding.
+const maxBody, maxOperations = 3 << 20, 10000
 
 // repeatingDefaults returns the defaults of those versions in which they can multiply, by version.
 func repeatingDefaults(kind *definition.Kind) map[string]*definition.Defaults {
@@ -45,7 +48,8 @@ func (b *Backend) CheckGrowth(req *http.Request, info *request.RequestInfo) erro
 	if len(body) > maxBody {
 		return nil
 	}
-	if mediaType, _, _ := mime.ParseMediaType(req.Header.Get("Content-Type")); mediaType == string(types.JSONPatchType) {
+	// The engine ignores parameters, even malformed ones.
+	if mediaType, _, _ := strings.Cut(req.Header.Get("Content-Type"), ";"); mediaType == string(types.JSONPatchType) {
 		if body, err = b.patched(req.Context(), info, body); err != nil {
 			return err
 		}
@@ -65,8 +69,12 @@ func (b *Backend) checkGrowth(object any, version string) error {
 	return nil
 }
 
-// patched returns an application as a JSON patch would leave it, or nothing if the patch does not apply.
+// patched returns an application as a JSON patch would leave it, or nothing if the engine will not get that far.
 func (b *Backend) patched(ctx context.Context, info *request.RequestInfo, text []byte) ([]byte, error) {
+	patch, err := jsonpatch.DecodePatch(text)
+	if err != nil || len(patch) > maxOperations {
+		return nil, nil
+	}
 	app, err := b.liveInVersion(ctx, info.Namespace, info.Name, info.APIVersion)
 	if err != nil || app == nil {
 		return nil, err
@@ -75,15 +83,15 @@ func (b *Backend) patched(ctx context.Context, info *request.RequestInfo, text [
 	if err != nil {
 		return nil, err
 	}
-	patch, err := jsonpatch.DecodePatch(text)
+	result, err := patch.Apply(current) // the engine has set the library's limit on copies
 	if err != nil {
-		return nil, nil
+		// This is the engine's answer too. Left to the engine, the patch might apply a moment later, unmeasured.
+		return nil, apierrors.NewGenericServerResponse(http.StatusUnprocessableEntity, "", schema.GroupResource{}, "", err.Error(), 0, false)
 	}
-	result, _ := patch.Apply(current) // the engine has set the library's limit on copies
 	return result, nil
 }
 
-// liveInVersion returns an application as it is now, or nil if there is none.
+// liveInVersion returns an application as a get would, or nil if there is none.
 func (b *Backend) liveInVersion(ctx context.Context, namespace, name, version string) (*unstructured.Unstructured, error) {
 	record, err := b.live(ctx, b.scope(namespace, name), "")
 	if err != nil || record == nil {
@@ -97,5 +105,9 @@ func (b *Backend) liveInVersion(ctx context.Context, namespace, name, version st
 	if err := app.UnmarshalJSON(text); err != nil {
 		return nil, err
 	}
+	structural := b.Kind().Schemas[app.GroupVersionKind().Version]
+	pruning.Prune(app.Object, structural, true)
+	defaulting.PruneNonNullableNullsWithoutDefaults(app.Object, structural)
+	defaulting.Default(app.Object, structural)
 	return b.versions.convert(app, version)
 }
