@@ -141,7 +141,6 @@ func (m *Mirror) relist(ctx context.Context, reason relistReason) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	old := m.kinds
-	m.restored = m.restored || reason == relistRestored || snapshot.Revision < m.revision
 	m.kinds, m.budget, m.listed, m.kept = map[string]*kindLog{}, &historyBudget{}, snapshot.Revision, nil
 	for _, record := range snapshot.Records {
 		// An unchanged record keeps what was derived from it.

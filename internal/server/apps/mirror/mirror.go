@@ -74,8 +74,6 @@ type Mirror struct {
 	// the cluster. Nothing is called current in between: etcd may have been restored meanwhile.
 	trusted  context.Context
 	distrust context.CancelCauseFunc
-	// restored is true once the cluster has been found with another history than the mirror's.
-	restored bool
 	// failingSince is zero while the watch works, and failure is why it last did not.
 	failingSince time.Time
 	failure      error

@@ -178,6 +178,18 @@ func TestListsAreRightAfterARestore(t *testing.T) {
 	}
 }
 
+func TestAMirrorThatSawNoRestoreRefusesALostRevision(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m, s := mirrored(t, "ns/a")
+		s.writeElsewhere(5)
+		for ahead, wantExpired := range map[uint64]bool{5: false, 6: true} {
+			if _, err := m.Subscribe(t.Context(), caches, m.Revision()+ahead); apierrors.IsResourceExpired(err) != wantExpired {
+				t.Errorf("a watch from %d revisions ahead gets %v", ahead, err)
+			}
+		}
+	})
+}
+
 func TestAnInterruptionAloneEndsNoSubscription(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m, s := mirrored(t, "ns/a")

@@ -48,18 +48,15 @@ func (m *Mirror) Subscribe(ctx context.Context, scope Scope, after uint64) (*Sub
 	return s, nil
 }
 
-// refuseLostRevision refuses a revision that a client had from before etcd was restored. It would wait for
-// that number to come round again, and miss all changes until then.
+// refuseLostRevision refuses a revision that the cluster has not reached, as one from before etcd was restored.
+// The client would wait for that number to come round again, and miss all changes until then.
 func (m *Mirror) refuseLostRevision(ctx context.Context, revision uint64) error {
-	m.mu.RLock()
-	doubtful := m.restored && revision > m.revision
-	m.mu.RUnlock()
-	if !doubtful {
+	if revision <= m.Revision() {
 		return nil
 	}
 	current, err := m.source.revision(ctx)
 	if err == nil && revision > current {
-		return apierrors.NewResourceExpired(fmt.Sprintf("resource version %d is from before the cluster was restored (%d)", revision, current))
+		return apierrors.NewResourceExpired(fmt.Sprintf("resource version %d is ahead of the cluster (%d); was etcd restored?", revision, current))
 	}
 	return err
 }
@@ -75,6 +72,13 @@ func (s *Subscription) Next() (e *Event, open bool) {
 		e, s.queue[0], s.queue = s.queue[0], nil, s.queue[1:]
 	}
 	return e, !s.ended
+}
+
+// Open reports whether events may still come.
+func (s *Subscription) Open() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.ended
 }
 
 // Peek is Next for the events of one release, and takes nothing.

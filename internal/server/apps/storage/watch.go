@@ -23,7 +23,7 @@ const (
 	stallLimit, readAhead = time.Minute, 2
 )
 
-var errStalled = errors.New("the client does not read")
+var errStalled = errors.New("the client does not keep up")
 
 // Watch streams from the mirror. It adds no watch on kube-apiserver.
 func (s *Store) Watch(ctx context.Context, key string, opts storage.ListOptions) (watch.Interface, error) {
@@ -74,7 +74,12 @@ func (w *watcher) run(ctx context.Context, scope mirror.Scope) error {
 	}
 	defer events.Close()
 	if initial {
-		err = w.sendInitial(ctx, start.Records)
+		err = w.sendInitial(ctx, start.Records, events)
+	}
+	if errors.Is(err, errStalled) {
+		// These events are not in the order of their revisions, so the client must not resume from its last one.
+		events.CutOff()
+		return apierrors.NewResourceExpired("the watch fell behind while the existing objects were sent")
 	}
 	if err == nil {
 		err = w.stream(ctx, events)
@@ -86,8 +91,11 @@ func (w *watcher) run(ctx context.Context, scope mirror.Scope) error {
 	return err
 }
 
-func (w *watcher) sendInitial(ctx context.Context, records []*mirror.Record) error {
+func (w *watcher) sendInitial(ctx context.Context, records []*mirror.Record, events *mirror.Subscription) error {
 	for _, record := range records {
+		if !events.Open() { // or a slow client would keep releases in memory that history has dropped
+			return errStalled
+		}
 		if err := w.sendChange(ctx, &mirror.Event{After: record}); err != nil {
 			return err
 		}
