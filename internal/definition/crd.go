@@ -44,7 +44,7 @@ func (k *Kind) buildCRD() (errs field.ErrorList) {
 	crd := &apiextensionsv1.CustomResourceDefinition{
 		TypeMeta: metav1.TypeMeta{APIVersion: apiextensionsv1.SchemeGroupVersion.String(), Kind: "CustomResourceDefinition"},
 		// The CRD engine rebuilds a kind's storage when the UID changes.
-		ObjectMeta: metav1.ObjectMeta{Name: app.Plural + "." + group, UID: types.UID(k.Revision()), Generation: 1},
+		ObjectMeta: metav1.ObjectMeta{Name: app.Plural + "." + group, UID: types.UID(k.FormDigest()), Generation: 1},
 		Spec:       apiextensionsv1.CustomResourceDefinitionSpec{Group: group, Scope: apiextensionsv1.NamespaceScoped, Names: Names(k.Definition)},
 	}
 	for i, version := range Versions(k.Definition) {

@@ -170,9 +170,9 @@ func TestFixedValueFollowsTheConverter(t *testing.T) {
 }
 
 func TestRevisionFollowsWhatClientsSee(t *testing.T) {
-	revision := func(patch string) string {
+	digest := func(patch string) string {
 		settings, _ := Resolve(patched(t, patch), Platform{})
-		return settings.Revision()
+		return settings.FormDigest()
 	}
 	for patch, changes := range map[string]bool{
 		"{spec: {release: {chart: {version: 2.0.0}}}}": false,
@@ -180,8 +180,8 @@ func TestRevisionFollowsWhatClientsSee(t *testing.T) {
 		"{spec: {release: {values: {a: 1}}}}":          true,
 		"{spec: {dashboard: {description: new}}}":      true,
 	} {
-		if got := revision(patch) != revision("{}"); got != changes {
-			t.Errorf("%s: the revision changes: %v", patch, got)
+		if got := digest(patch) != digest("{}"); got != changes {
+			t.Errorf("%s: the digest changes: %v", patch, got)
 		}
 	}
 }

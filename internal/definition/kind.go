@@ -94,9 +94,9 @@ func HasVersion(def *cozyv1.ApplicationDefinition, name string) bool {
 	return slices.ContainsFunc(Versions(def), func(v cozyv1.Version) bool { return v.Name == name })
 }
 
-// Revision identifies all that decides how the kind's objects read. It stays the same through a change
+// FormDigest identifies all that decides how the kind's objects read. It stays the same through a change
 // of chart, so that such a change disturbs no watch.
-func (s *Settings) Revision() string {
+func (s *Settings) FormDigest() string {
 	spec := s.Definition.Spec
 	sum := sha256.New()
 	// These types always encode.
@@ -111,5 +111,5 @@ func (s *Settings) description() string {
 	return ""
 }
 
-// RevisionsHeader, in the server's discovery of a version, lists the revisions of the kinds that it serves there.
-const RevisionsHeader = "Chandler-Revisions"
+// DigestsHeader, in the server's discovery of a version, lists the form digests of the kinds that it serves there.
+const DigestsHeader = "Chandler-Revisions"

@@ -58,8 +58,8 @@ func hide(tree values.Tree, fixed []values.Path) {
 
 // projectStatus derives the status. The application's generation is the HelmRelease's plus offset.
 func projectStatus(hr *helmv2.HelmRelease, offset int64) appsv1.ApplicationStatus {
-	report := ReadReport(hr)
-	status := appsv1.ApplicationStatus{Version: hr.Status.LastAttemptedRevision, Resources: report.Resources}
+	observed := ReadObserved(hr)
+	status := appsv1.ApplicationStatus{Version: hr.Status.LastAttemptedRevision, Resources: observed.Resources}
 	if hr.Status.ObservedGeneration > 0 {
 		status.ObservedGeneration = hr.Status.ObservedGeneration + offset
 	}
@@ -76,7 +76,7 @@ func projectStatus(hr *helmv2.HelmRelease, offset int64) appsv1.ApplicationStatu
 	ready := readyCondition(hr)
 	add(&ready)
 	add(apimeta.FindStatusCondition(hr.Status.Conditions, appsv1.ConditionReleased))
-	add(report.WorkloadsReady)
+	add(observed.WorkloadsReady)
 	if hr.Spec.Suspend {
 		add(&metav1.Condition{
 			Type: appsv1.ConditionSuspended, Status: metav1.ConditionTrue, Reason: "Suspended",

@@ -223,7 +223,7 @@ func FuzzProject(f *testing.F) {
 	}
 	f.Add(`{"format":1,"fixed":[[],["size","a"]]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, key := range []string{MetadataAnnotation, SettingsAnnotation, ReportAnnotation} {
+		for _, key := range []string{MetadataAnnotation, SettingsAnnotation, ObservedAnnotation} {
 			hr := sample.DeepCopy()
 			hr.Annotations[key] = text
 			if app := Project(hr, &kind.Settings); app.Name != "a" || app.UID != UID(hr.UID) {

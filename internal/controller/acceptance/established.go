@@ -59,7 +59,7 @@ func (e *establisher) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 	if err := e.client.List(ctx, &defs, client.UnsafeDisableDeepCopy); err != nil {
 		return ctrl.Result{}, err
 	}
-	look := &survey{establisher: e, revisions: map[schema.GroupVersion]answer{}, found: map[string]error{}}
+	look := &survey{establisher: e, digests: map[schema.GroupVersion]answer{}, found: map[string]error{}}
 	defer func() { e.obstacles = look.found }()
 	result := ctrl.Result{RequeueAfter: time.Minute}
 	for i := range defs.Items {
@@ -110,7 +110,7 @@ var errCatchingUp = errors.New("the cluster's discovery does not show this form 
 // survey caches discovery, OpenAPI and the server's answers for one reconcile of all definitions.
 type survey struct {
 	*establisher
-	revisions map[schema.GroupVersion]answer
+	digests   map[schema.GroupVersion]answer
 	resources map[schema.GroupVersion]*metav1.APIResourceList
 	documents map[string]openapi.GroupVersion
 	// found holds the results of obstacle, by the definition's resourceVersion.
@@ -118,8 +118,8 @@ type survey struct {
 }
 
 type answer struct {
-	revisions []string
-	err       error
+	digests []string
+	err     error
 }
 
 func (s *survey) check(ctx context.Context, def *cozyv1.ApplicationDefinition) error {
@@ -129,15 +129,15 @@ func (s *survey) check(ctx context.Context, def *cozyv1.ApplicationDefinition) e
 	published := old != nil && old.Status == metav1.ConditionTrue && old.ObservedGeneration == def.Generation
 	for _, name := range definition.ServedVersions(served) {
 		version := schema.GroupVersion{Group: s.platform.APIGroup(), Version: name}
-		got, asked := s.revisions[version]
+		got, asked := s.digests[version]
 		if !asked {
-			got.revisions, got.err = s.prober.Revisions(ctx, version)
-			s.revisions[version] = got
+			got.digests, got.err = s.prober.Digests(ctx, version)
+			s.digests[version] = got
 		}
 		if got.err != nil {
 			return fmt.Errorf("APIService %s.%s: %w", name, version.Group, got.err)
 		}
-		if !slices.Contains(got.revisions, settings.Revision()) || (!published && !s.discoverable(version, served)) {
+		if !slices.Contains(got.digests, settings.FormDigest()) || (!published && !s.discoverable(version, served)) {
 			return errCatchingUp
 		}
 	}

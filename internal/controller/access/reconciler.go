@@ -83,7 +83,7 @@ func (r *reconciler) sync(ctx context.Context, app application) (reconcile.Resul
 	}
 	// The errors of monitors and of owners are returned last, so that the Role and the annotation are still written.
 	monitors, monitorErr := r.syncMonitors(ctx, app, monitors)
-	previous := release.ReadReport(app.release)
+	previous := release.ReadObserved(app.release)
 	owners := &ownership{applications: r.shared, reader: r.live, group: r.group, release: app.release}
 	resources, exposeErr := r.exposed(ctx, app, owners, previous.Resources)
 	for _, monitor := range monitors {
@@ -91,7 +91,7 @@ func (r *reconciler) sync(ctx context.Context, app application) (reconcile.Resul
 	}
 	// The Role comes first, so that whatever the status lists can be read.
 	if err = r.grant(ctx, app, resources); err == nil {
-		err = r.annotate(ctx, app.release, release.Report{Resources: resources, WorkloadsReady: workloadsReady(monitors, previous.WorkloadsReady)})
+		err = r.annotate(ctx, app.release, release.Observed{Resources: resources, WorkloadsReady: workloadsReady(monitors, previous.WorkloadsReady)})
 	}
 	if err = errors.Join(err, monitorErr, exposeErr); err != nil || owners.lookups == 0 {
 		return reconcile.Result{}, err
@@ -120,9 +120,9 @@ func (r *reconciler) application(hr *helmv2.HelmRelease, definitions map[string]
 }
 
 // annotate stores the exposed objects and WorkloadsReady on the release, if they have changed.
-func (r *reconciler) annotate(ctx context.Context, hr *helmv2.HelmRelease, report release.Report) error {
-	encoded := report.Encode()
-	if encoded == hr.Annotations[release.ReportAnnotation] {
+func (r *reconciler) annotate(ctx context.Context, hr *helmv2.HelmRelease, observed release.Observed) error {
+	encoded := observed.Encode()
+	if encoded == hr.Annotations[release.ObservedAnnotation] {
 		return nil
 	}
 	var value *string // null removes the annotation
@@ -131,7 +131,7 @@ func (r *reconciler) annotate(ctx context.Context, hr *helmv2.HelmRelease, repor
 	}
 	// The UID keeps the annotation off a new release of the same name.
 	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{
-		"uid": hr.UID, "annotations": map[string]*string{release.ReportAnnotation: value},
+		"uid": hr.UID, "annotations": map[string]*string{release.ObservedAnnotation: value},
 	}})
 	if err != nil {
 		return err

@@ -66,7 +66,7 @@ func Setup(ctx context.Context, mgr manager.Manager, c cluster.Cluster, group st
 func releaseChanged(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld.(*helmv2.HelmRelease), e.ObjectNew.(*helmv2.HelmRelease)
 	return before.UID != after.UID || before.Generation != after.Generation || !maps.Equal(before.Labels, after.Labels) ||
-		before.Annotations[release.ReportAnnotation] != after.Annotations[release.ReportAnnotation] ||
+		before.Annotations[release.ObservedAnnotation] != after.Annotations[release.ObservedAnnotation] ||
 		before.Status.LastAttemptedRevision != after.Status.LastAttemptedRevision
 }
 

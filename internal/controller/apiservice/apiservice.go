@@ -90,8 +90,8 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 	}
 	var result ctrl.Result
 	errs := []error{r.removeOthers(ctx, wanted)}
-	for version, revisions := range wanted {
-		refresh, wait := r.refresh(ctx, version, revisions)
+	for version, digests := range wanted {
+		refresh, wait := r.refresh(ctx, version, digests)
 		if wait > 0 && (result.RequeueAfter == 0 || wait < result.RequeueAfter) {
 			result.RequeueAfter = wait
 		}
@@ -103,8 +103,7 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 	return result, nil
 }
 
-// wanted returns the versions to serve, each with the sorted revisions of its kinds.
-// A kind's revision is a digest of its served form: see definition.Settings.Revision.
+// wanted returns the versions to serve, each with the sorted form digests of its kinds.
 func (r *reconciler) wanted(ctx context.Context) (map[schema.GroupVersion][]string, error) {
 	var defs cozyv1.ApplicationDefinitionList
 	if err := r.client.List(ctx, &defs, client.UnsafeDisableDeepCopy); err != nil {
@@ -120,7 +119,7 @@ func (r *reconciler) wanted(ctx context.Context) (map[schema.GroupVersion][]stri
 		settings, _ := definition.Resolve(def, r.Platform)
 		for _, name := range definition.ServedVersions(def) {
 			version := schema.GroupVersion{Group: r.Platform.APIGroup(), Version: name}
-			wanted[version] = append(wanted[version], settings.Revision())
+			wanted[version] = append(wanted[version], settings.FormDigest())
 			slices.Sort(wanted[version])
 		}
 	}
@@ -132,7 +131,7 @@ func (r *reconciler) refresh(ctx context.Context, version schema.GroupVersion, w
 	if len(wanted) == 0 {
 		return "", 0
 	}
-	served, err := r.prober.Revisions(ctx, version)
+	served, err := r.prober.Digests(ctx, version)
 	if err != nil {
 		return "", time.Second
 	}

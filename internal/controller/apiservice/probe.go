@@ -25,8 +25,8 @@ func NewProber(mgr ctrl.Manager) Prober {
 	return Prober{client: mgr.GetHTTPClient(), config: mgr.GetConfig()}
 }
 
-// Revisions returns the revision of each kind that the server has in a version, in order.
-func (p Prober) Revisions(ctx context.Context, version schema.GroupVersion) ([]string, error) {
+// Digests returns the form digest of each kind that the server has in a version, in order.
+func (p Prober) Digests(ctx context.Context, version schema.GroupVersion) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	base, _, err := rest.DefaultServerUrlFor(p.config)
@@ -45,5 +45,5 @@ func (p Prober) Revisions(ctx context.Context, version schema.GroupVersion) ([]s
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("discovery of %s answers %s", version, response.Status)
 	}
-	return strings.Fields(response.Header.Get(definition.RevisionsHeader)), nil
+	return strings.Fields(response.Header.Get(definition.DigestsHeader)), nil
 }

@@ -79,7 +79,7 @@ func (r *registry) put(def *cozyv1.ApplicationDefinition) {
 	}
 	settings, _ := definition.Resolve(served, r.platform)
 	backend := r.backend(served.Spec.Application.Plural + "." + r.platform.APIGroup())
-	if backend != nil && backend.Kind().Revision() == settings.Revision() {
+	if backend != nil && backend.Kind().FormDigest() == settings.FormDigest() {
 		// Only release settings differ, so the engine need not hear of it and watches go on.
 		kind := *backend.Kind()
 		kind.Settings = *settings

@@ -22,7 +22,7 @@ func (r *routes) wrap(engine http.Handler) http.Handler {
 	discovery := "/apis/" + r.group + "/"
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if version, ok := strings.CutPrefix(req.URL.Path, discovery); ok && !strings.Contains(version, "/") {
-			w.Header().Set(definition.RevisionsHeader, strings.Join(r.revisions(version), " "))
+			w.Header().Set(definition.DigestsHeader, strings.Join(r.digests(version), " "))
 		}
 		// For a while after a change the aggregator hands out the old hash. The library would answer
 		// that with a redirect, which the aggregator turns into 502.
@@ -34,14 +34,14 @@ func (r *routes) wrap(engine http.Handler) http.Handler {
 	})
 }
 
-func (r *routes) revisions(version string) []string {
+func (r *routes) digests(version string) []string {
 	crds, _ := r.crds.List(labels.Everything()) // a lister fails only on a bad selector
-	var revisions []string
+	var digests []string
 	for _, crd := range crds {
 		if apiextensionshelpers.HasServedCRDVersion(crd, version) {
-			revisions = append(revisions, string(crd.UID))
+			digests = append(digests, string(crd.UID))
 		}
 	}
-	slices.Sort(revisions)
-	return revisions
+	slices.Sort(digests)
+	return digests
 }

@@ -45,7 +45,7 @@ func measure(b *testing.B, selector string, count int) {
 	wait := func(name string) {
 		testenv.EventuallyWithin(b, 10*time.Minute, func() error {
 			var hr helmv2.HelmRelease
-			if err := env.Client.Get(b.Context(), client.ObjectKey{Namespace: namespace, Name: name}, &hr); err != nil || len(release.ReadReport(&hr).Resources) == 0 {
+			if err := env.Client.Get(b.Context(), client.ObjectKey{Namespace: namespace, Name: name}, &hr); err != nil || len(release.ReadObserved(&hr).Resources) == 0 {
 				return fmt.Errorf("%s exposes nothing (%w)", name, err)
 			}
 			return nil

@@ -166,7 +166,7 @@ func TestRoleNamesExactlyWhatIsExposed(t *testing.T) {
 		waitGone(t, name, &rbacv1.RoleBinding{})
 		var hr helmv2.HelmRelease
 		must(t, env.Client.Get(t.Context(), key(namespace, app.Release()), &hr))
-		if report, ok := hr.Annotations[release.ReportAnnotation]; ok {
+		if report, ok := hr.Annotations[release.ObservedAnnotation]; ok {
 			t.Errorf("an application with nothing to report has the report %q", report)
 		}
 	}
@@ -212,7 +212,7 @@ func TestRestartWritesOnlyWhatChanged(t *testing.T) {
 		var hr helmv2.HelmRelease
 		must(t, env.Client.Get(t.Context(), key(namespace, steady.Release()), &hr))
 		slices.Sort(versions)
-		return append(versions, hr.Annotations[release.ReportAnnotation])
+		return append(versions, hr.Annotations[release.ObservedAnnotation])
 	}
 
 	env.Stop(t, "controller")

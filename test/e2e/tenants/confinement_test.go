@@ -121,8 +121,8 @@ func TestTenantAdminCannotSteerTheRelease(t *testing.T) {
 	namespace := newTenant(t, cozyv1.RootTenant, "steering", "")
 	app := apps.App{Env: env, Kind: "Postgres", Namespace: namespace, Name: "db"}
 	obj := app.Object(t, "{replicas: 1, image: example.invalid/other}")
-	forged := release.Report{Resources: []appsv1.ExposedResource{{Kind: "Secret", Name: "postgres-db-internal"}}}
-	obj.SetAnnotations(map[string]string{release.ReportAnnotation: forged.Encode()})
+	forged := release.Observed{Resources: []appsv1.ExposedResource{{Kind: "Secret", Name: "postgres-db-internal"}}}
+	obj.SetAnnotations(map[string]string{release.ObservedAnnotation: forged.Encode()})
 	obj.SetLabels(map[string]string{appsv1.KindLabel: "Tenant"})
 	tenant := env.ClientFor(t, env.As("someone", namespace+"-admin"))
 	testenv.Eventually(t, func() error { return tenant.Create(t.Context(), obj) })

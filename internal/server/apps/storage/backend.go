@@ -15,7 +15,7 @@ import (
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
-// Backend is what all versions of a kind share, for one revision of its definition.
+// Backend is what all versions of a kind share, in one form of its definition.
 type Backend struct {
 	kind     atomic.Pointer[definition.Kind]
 	mirror   *mirror.Mirror
@@ -37,7 +37,7 @@ func NewBackend(kind *definition.Kind, m *mirror.Mirror, convertor runtime.Objec
 // Kind returns the kind with its latest release settings.
 func (b *Backend) Kind() *definition.Kind { return b.kind.Load() }
 
-// SetKind takes new release settings. The kind's revision must be the same.
+// SetKind takes new release settings. The kind's form digest must be the same.
 func (b *Backend) SetKind(kind *definition.Kind) { b.kind.Store(kind) }
 
 func (b *Backend) groupKind() schema.GroupKind {
