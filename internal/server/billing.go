@@ -23,7 +23,7 @@ func configureBilling(cfg *genericapiserver.RecommendedConfig) {
 	v3.Definitions = nil // these were made in advance, and would be used in place of GetDefinitions
 	buildChain := cfg.BuildHandlerChainFunc
 	cfg.BuildHandlerChainFunc = func(next http.Handler, c *genericapiserver.Config) http.Handler {
-		return buildChain(usagereport.WithSending(next), c)
+		return usagereport.WithDeadlines(buildChain(usagereport.WithSending(next), c))
 	}
 }
 

@@ -50,7 +50,10 @@ func (r *REST) checkLedgerIsCurrent(ctx context.Context, g *gathered, s *victori
 	if err != nil {
 		return err
 	}
-	if again.Status.CompleteThrough.Unix() >= watermark && again.Status.Holder == g.ledger.Status.Holder {
+	if again.Status.CompleteThrough.Unix() >= watermark {
+		if again.Status.Holder != g.ledger.Status.Holder { // the new one may have found a restore
+			return errors.New("another controller took over during the report; try again")
+		}
 		return nil
 	}
 	return fmt.Errorf("%w: usage was final through %s, and the cluster knows it only through %s; wait for the controller to start",

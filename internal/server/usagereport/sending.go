@@ -4,9 +4,10 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
-	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/endpoints/responsewriter"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
@@ -18,21 +19,59 @@ const (
 	pieceSize = 256 << 10
 )
 
-type sentKey struct{}
+type (
+	sentKey     struct{}
+	deadlineKey struct{}
+)
+
+// WithDeadlines lets WithSending set deadlines on a request's connection. It belongs outermost in the server's
+// chain of filters: a handler further in runs on after a timeout, when the connection is no longer the request's.
+func WithDeadlines(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if !strings.HasPrefix(req.URL.Path, "/apis/"+billingv1.Resource.Group+"/") {
+			next.ServeHTTP(w, req)
+			return
+		}
+		d := &writeDeadline{response: http.NewResponseController(w)}
+		defer d.release()
+		next.ServeHTTP(w, req.WithContext(context.WithValue(req.Context(), deadlineKey{}, d)))
+	})
+}
+
+// writeDeadline sets the deadline of a response for as long as its request lasts.
+type writeDeadline struct {
+	mu       sync.Mutex
+	response *http.ResponseController
+}
+
+func (d *writeDeadline) set(deadline time.Time) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.response == nil {
+		return http.ErrHandlerTimeout
+	}
+	return d.response.SetWriteDeadline(deadline)
+}
+
+func (d *writeDeadline) release() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.response = nil
+}
 
 // WithSending lets a report keep its slot until its answer has been sent, since it is in memory until then.
 // It also cuts off a client that does not read. It belongs innermost in the server's chain of filters.
 func WithSending(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		info, ok := request.RequestInfoFrom(req.Context())
-		if !ok || info.APIGroup != billingv1.Resource.Group || info.Resource != billingv1.Resource.Resource {
+		deadline, ok := req.Context().Value(deadlineKey{}).(*writeDeadline)
+		if !ok {
 			next.ServeHTTP(w, req)
 			return
 		}
 		sent, done := context.WithCancel(context.Background())
 		defer done()
 		ctx := context.WithValue(req.Context(), sentKey{}, sent)
-		impatient := &impatientWriter{ResponseWriter: w}
+		impatient := &impatientWriter{ResponseWriter: w, deadline: deadline}
 		impatient.end, _ = ctx.Deadline()
 		next.ServeHTTP(responsewriter.WrapForHTTP1Or2(impatient), req.WithContext(ctx))
 	})
@@ -50,7 +89,8 @@ func afterSending(ctx context.Context, f func()) {
 // impatientWriter puts a deadline on each write. The server's own timeout of a request waits for a write that is stuck.
 type impatientWriter struct {
 	http.ResponseWriter
-	end time.Time // of the request, if it has one
+	deadline *writeDeadline
+	end      time.Time // of the request, if it has one
 }
 
 func (w *impatientWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
@@ -61,7 +101,7 @@ func (w *impatientWriter) Write(data []byte) (written int, err error) {
 		if !w.end.IsZero() && w.end.Before(deadline) {
 			deadline = w.end
 		}
-		if err := http.NewResponseController(w.ResponseWriter).SetWriteDeadline(deadline); err != nil {
+		if err := w.deadline.set(deadline); err != nil {
 			return written, err
 		}
 		n, err := w.ResponseWriter.Write(piece)

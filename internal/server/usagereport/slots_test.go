@@ -13,9 +13,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apiserver/pkg/endpoints/request"
-
-	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 )
 
 // reportTime is how long each report keeps its slot.
@@ -120,6 +117,21 @@ func (c *slowClient) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+const reportsPath = "/apis/billing.aenix.io/v1alpha1/usagereports"
+
+// The server's timeout filter returns while the handler behind it runs on.
+func TestAHandlerThatOutlivesItsRequestLeavesTheConnectionAlone(t *testing.T) {
+	var late *http.Request
+	client := &slowClient{}
+	WithDeadlines(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) { late = req })).
+		ServeHTTP(client, httptest.NewRequest(http.MethodPost, reportsPath, nil))
+	WithSending(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if _, err := io.WriteString(w, "late"); err == nil || !client.deadline.IsZero() {
+			t.Errorf("the write gets %v, and sets the deadline %v", err, client.deadline)
+		}
+	})).ServeHTTP(client, late)
+}
+
 func TestASlotIsHeldUntilTheAnswerIsSentOrGivenUp(t *testing.T) {
 	for name, c := range map[string]struct{ pace, held time.Duration }{
 		"a client that reads":         {time.Second, 20 * time.Second},
@@ -135,8 +147,7 @@ func TestASlotIsHeldUntilTheAnswerIsSentOrGivenUp(t *testing.T) {
 				}))
 				ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 				defer cancel()
-				ctx = request.WithRequestInfo(ctx, &request.RequestInfo{APIGroup: billingv1.Resource.Group, Resource: billingv1.Resource.Resource})
-				go handler.ServeHTTP(&slowClient{pace: c.pace}, httptest.NewRequestWithContext(ctx, http.MethodPost, "/", nil))
+				go WithDeadlines(handler).ServeHTTP(&slowClient{pace: c.pace}, httptest.NewRequestWithContext(ctx, http.MethodPost, reportsPath, nil))
 				if got := <-held; got != c.held {
 					t.Errorf("the slot was held for %s, want %s", got, c.held)
 				}
