@@ -2,6 +2,7 @@ package meter
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -17,6 +18,8 @@ type openDays struct {
 	mu       sync.Mutex
 	counter  usage.Counter
 	readBack bool // from at least one store
+	// losses are absences that have yet to reach the ledger.
+	losses []chandlerv1.Absence
 }
 
 func (d *openDays) add(records ...chandlerv1.UsageRecord) {
@@ -27,22 +30,63 @@ func (d *openDays) add(records ...chandlerv1.UsageRecord) {
 	}
 }
 
-// read counts what a store holds from a midnight on.
-func (d *openDays) read(ctx context.Context, s *victoria.Store, from int64) error {
+// readableStore is what reading back needs of a store.
+type readableStore interface {
+	fmt.Stringer
+	Settings(ctx context.Context) (victoria.Settings, error)
+	Read(ctx context.Context, scope usage.Scope, from, end int64, yield func(chandlerv1.UsageRecord) error) error
+	Holds(ctx context.Context, records []chandlerv1.UsageRecord) (bool, error)
+}
+
+// read counts what a store holds from a midnight on. delivered, if it is not nil, is a record that the store has
+// had. If it is gone, so may others be, and tallies made from what is left would vouch for too little.
+func (d *openDays) read(ctx context.Context, s readableStore, from int64, delivered *chandlerv1.UsageRecord) error {
 	settings, err := s.Settings(ctx)
 	if err != nil {
 		return err
 	}
 	now := time.Now()
 	from = min(max(from, settings.FirstDay(now)), now.Unix())
+	var found usage.Counter
 	err = s.Read(ctx, usage.Scope{}, from, now.Unix()+1, func(r chandlerv1.UsageRecord) error {
-		d.add(r)
+		found.Add(&r)
 		return nil
 	})
+	whole := true
+	if err == nil && delivered != nil && delivered.End > from {
+		whole, err = s.Holds(ctx, []chandlerv1.UsageRecord{*delivered})
+	}
+	if err != nil {
+		return err
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.readBack = d.readBack || err == nil
-	return err
+	d.counter.Merge(&found)
+	d.readBack = true
+	if !whole {
+		d.losses = append(d.losses, absenceThroughToday(s.String(), from, now.Unix()))
+	}
+	return nil
+}
+
+// noteLosses gives the stores that were read back incomplete an absence, and returns how many there are. The
+// write that closes a day must carry them: after it, nobody looks for the record that showed the loss.
+func (d *openDays) noteLosses(status *chandlerv1.LedgerStatus) int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, loss := range d.losses {
+		if !isAbsent(status, loss.Store, loss.From.Unix(), loss.Until.Unix()) {
+			status.Absences = append(status.Absences, loss)
+		}
+	}
+	return len(d.losses)
+}
+
+// forgetLosses drops the first n, which are in the ledger. An operator may remove them from there.
+func (d *openDays) forgetLosses(n int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.losses = d.losses[n:]
 }
 
 // markers returns what closes the days between two midnights, or nothing while no store has been read back.
@@ -70,7 +114,11 @@ func (m *Meter) firstOpenDay() int64 {
 func (m *Meter) countOpenDays(ctx context.Context) {
 	days, from := &openDays{}, m.firstOpenDay()
 	m.days.Store(days)
-	m.askEachStore(ctx, func(ctx context.Context, s *victoria.Store) error { return days.read(ctx, s, from) })
+	notes, _ := usage.NotesOf(m.ledger.object) // this process has just written them
+	if !usage.Expected(m.ledger.object, notes.Delivered) {
+		notes.Delivered = nil
+	}
+	m.askEachStore(ctx, func(ctx context.Context, s *victoria.Store) error { return days.read(ctx, s, from, notes.Delivered) })
 }
 
 // closeDays records the open segments up to a midnight, and then closes the days before it. Open segments

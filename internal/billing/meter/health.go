@@ -92,18 +92,25 @@ func (h *health) applyTo(ledger *chandlerv1.UsageLedger, from, now int64) {
 	status := &ledger.Status
 	status.Stores = slices.Clone(h.stores)
 	for i, s := range h.stores {
-		absent := slices.ContainsFunc(status.Absences, func(a chandlerv1.Absence) bool {
-			return a.Store == s.Name && a.From.Unix() <= from && a.Until != nil && a.Until.Unix() > now
-		})
-		if !absent && usage.Expected(ledger, h.lacks[i]) {
-			until := metav1.Unix(usage.Midnight(now)+usage.Day, 0)
-			status.Absences = append(status.Absences, chandlerv1.Absence{Store: s.Name, From: metav1.Unix(from, 0), Until: &until})
-			absent = true
+		// An absence that covers the lost record is enough, even if it ended a moment ago, at midnight.
+		if usage.Expected(ledger, h.lacks[i]) && !isAbsent(status, s.Name, from, h.lacks[i].End) {
+			status.Absences = append(status.Absences, absenceThroughToday(s.Name, from, max(now, h.lacks[i].End-1)))
 		}
-		if absent && s.Error == "" {
+		if isAbsent(status, s.Name, from, now+1) && s.Error == "" {
 			status.Stores[i].Error = "it has lost or missed records of today; see status.absences in the UsageLedger"
 		}
 	}
+}
+
+// isAbsent tells whether one absence of a store that is on the list covers a span.
+func isAbsent(status *chandlerv1.LedgerStatus, store string, from, end int64) bool {
+	return slices.ContainsFunc(status.Absences, func(a chandlerv1.Absence) bool {
+		return a.Store == store && a.From.Unix() <= from && a.Until != nil && a.Until.Unix() >= end
+	})
+}
+
+func absenceThroughToday(store string, from, now int64) chandlerv1.Absence {
+	return chandlerv1.Absence{Store: store, From: metav1.Unix(from, 0), Until: new(metav1.Unix(usage.Midnight(now)+usage.Day, 0))}
 }
 
 // askEachStore calls ask for each store in the background, until it has returned nil for that store.

@@ -206,9 +206,12 @@ func (m *Meter) advance(running context.Context) error {
 	if err := m.closeDays(ctx, usage.Midnight(complete)); err != nil {
 		return err
 	}
-	err = m.ledger.write(ctx, m.nextLedger(complete, version, takeovers))
+	next, days := m.nextLedger(complete, version, takeovers), m.days.Load()
+	losses := days.noteLosses(&next.Status)
+	err = m.ledger.write(ctx, next)
 	switch {
 	case err == nil:
+		days.forgetLosses(losses)
 		m.copyWatermark(running, m.ledger.watermark())
 	case apierrors.IsNotFound(err): // deleting the ledger is how an operator accepts the loss of a store
 		if err = m.ledger.begin(ctx, m.confirmed, m.archived, m.Stores); err == nil {

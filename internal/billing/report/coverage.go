@@ -75,7 +75,10 @@ func (c *Coverage) addMarker(r *chandlerv1.UsageRecord) error {
 		return err
 	}
 	if usage.IsTally(r) {
-		c.addTally(usage.OwnerOf(&r.Segment), r.From, seconds)
+		// Equal tallies of days in a row come back as one record if a release without tallies shipped them.
+		for day := max(r.From, c.closedFrom); day < min(r.End, c.closedEnd); day += usage.Day {
+			c.addTally(usage.OwnerOf(&r.Segment), day, seconds)
+		}
 		return nil
 	}
 	for day := usage.Midnight(max(r.From, c.start)); day < min(r.End, c.end+usage.Day); day += usage.Day {
@@ -86,9 +89,6 @@ func (c *Coverage) addMarker(r *chandlerv1.UsageRecord) error {
 }
 
 func (c *Coverage) addTally(owner usage.Owner, day, seconds int64) {
-	if day < c.closedFrom || day >= c.closedEnd {
-		return
-	}
 	tallies := c.tallies[owner]
 	if tallies == nil {
 		tallies = make([]int64, (c.closedEnd-c.closedFrom)/usage.Day)

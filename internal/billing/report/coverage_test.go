@@ -71,6 +71,9 @@ func TestTalliesVouchForRecords(t *testing.T) {
 	withoutChildsTally := slices.DeleteFunc(slices.Clone(markers), func(r chandlerv1.UsageRecord) bool { return r.Tenant == "b" })
 	inParts := records{usage.Record(long.Segment, nov(3), nov(5)), usage.Record(long.Segment, 0, nov(3)), usage.Record(long.Segment, 0, nov(3)+7)}
 	gap := usage.Gap(billingv1.GapControllerDown, nov(2)+hour, nov(2)+hour+9)
+	steady := held("a", "", "steady", nov(2), nov(5))
+	merged := slices.DeleteFunc(closeDays(steady), func(r chandlerv1.UsageRecord) bool { return usage.IsTally(&r) && r.From == nov(3) })
+	merged[0].End = nov(4)
 	all, a := billingv1.Query{}, billingv1.Query{Tenant: "a"}
 
 	for _, c := range []struct {
@@ -91,6 +94,7 @@ func TestTalliesVouchForRecords(t *testing.T) {
 		{"another tenant's records not read", a, markers, records{long, short}, ""},
 		{"an excluded tenant's record lost", billingv1.Query{ExcludeTenants: []string{"b"}}, markers, records{long, short}, ""},
 		{"a sub-tenant's record lost", billingv1.Query{Tenant: "a", IncludeSubTenants: true}, markers, records{long, short}, "2026-11-02"},
+		{"two days' tallies in one record", all, merged, records{steady}, ""},
 		{"a gap kept", a, closeDays(long, gap), records{long, gap}, ""},
 		{"a gap lost", a, closeDays(long, gap), records{long, usage.Gap(billingv1.GapBeforeMetering, 0, nov(2)+hour)}, "2026-11-02"},
 		{"a record lost with its tally", billingv1.Query{Tenant: "b"}, withoutChildsTally, nil, "2026-11-02"},

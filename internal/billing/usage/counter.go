@@ -37,17 +37,25 @@ func (c *Counter) Add(r *chandlerv1.UsageRecord) {
 	if r.Subject == chandlerv1.SubjectDay || r.Synthetic || r.From >= r.End {
 		return
 	}
+	c.add(OwnerOf(&r.Segment), span{maphash.Comparable(segmentSeed, r.Segment), r.From, r.End})
+}
+
+// Merge adds all that another Counter has counted.
+func (c *Counter) Merge(other *Counter) {
+	for owner, spans := range other.owners {
+		c.add(owner, *spans...)
+	}
+}
+
+func (c *Counter) add(owner Owner, spans ...span) {
 	if c.owners == nil {
 		c.owners = map[Owner]*[]span{}
 	}
-	owner := OwnerOf(&r.Segment)
-	spans := c.owners[owner]
-	if spans == nil {
-		spans = new([]span)
-		c.owners[owner] = spans
+	if c.owners[owner] == nil {
+		c.owners[owner] = new([]span)
 	}
-	*spans = append(*spans, span{maphash.Comparable(segmentSeed, r.Segment), r.From, r.End})
-	c.spans++
+	*c.owners[owner] = append(*c.owners[owner], spans...)
+	c.spans += len(spans)
 }
 
 // Len returns the number of records that have been added and not forgotten.

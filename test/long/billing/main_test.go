@@ -4,6 +4,7 @@
 package billing
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/test/internal/metered"
 	"github.com/chandler-io/chandler/test/internal/testenv"
@@ -32,6 +34,13 @@ type platform struct {
 }
 
 func start(t *testing.T) platform {
+	// These tests are about one day, so none begins in its last ten minutes.
+	testenv.EventuallyWithin(t, 11*time.Minute, func() error {
+		if now := time.Now().Unix(); usage.Midnight(now) != usage.Midnight(now+600) {
+			return errors.New("it is nearly midnight")
+		}
+		return nil
+	})
 	env := testenv.Start(t, testenv.Options{Without: []string{"console"}})
 	return platform{env, t, metered.Tenant(t, env)}
 }
