@@ -63,6 +63,7 @@ func TestDefaultsThatMultiplyAreNeverServed(t *testing.T) {
 	f := define(t, def)
 	mentions(t, f.acceptAnyway(multiplying()), "spec.application.versions[0].schema.properties[a]", "limit of 2 MiB")
 	mentions(t, kinds.Await(t, env, f.def, cozyv1.ConditionEstablished, metav1.ConditionFalse).Message, "cannot be served", "limit of 2 MiB")
+	env.AwaitEvents(t, f.def, "NotServed")
 	// A server that starts now has nothing to serve in that version.
 	testenv.Eventually(t, func() error {
 		if left := env.Kubectl(t, "get", "apiservice", "v7.apps.cozystack.io", "--ignore-not-found"); left != "" {

@@ -94,6 +94,7 @@ func TestChartSwitchWaitsForLeave(t *testing.T) {
 			replace(&f)
 			const chart = "HelmRepository/default/charts/other"
 			mentions(t, f.awaitRollout(cozyv1.Rollout{Total: 1, Held: 1}, "ChartSwitchNotAcknowledged"), cozyv1.SwitchChartAnnotation+"="+chart)
+			env.AwaitEvents(t, f.def, "RolloutBlocked")
 
 			f.create("new", "{}")
 			f.edit(func() { metav1.SetMetaDataAnnotation(&f.def.ObjectMeta, cozyv1.SwitchChartAnnotation, "true") })

@@ -41,6 +41,7 @@ func (c *custom) retireOldest(count int) {
 	if must(c.t, reload(c.t, c.crd)); c.crd.Spec.Conversion.Strategy != apiextensionsv1.NoneConverter {
 		c.t.Fatalf("the CRD still has %+v", c.crd.Spec.Conversion)
 	}
+	env.AwaitEvents(c.t, c.crd, "WebhookRemoved")
 	testenv.Eventually(c.t, func() error {
 		list, err := c.in("v1").List(c.t.Context(), metav1.ListOptions{})
 		if err == nil && len(list.Items) != count {
