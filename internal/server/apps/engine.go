@@ -17,6 +17,7 @@ import (
 
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
+	"github.com/chandler-io/chandler/internal/server/apps/openapi"
 	"github.com/chandler-io/chandler/internal/server/apps/storage"
 )
 
@@ -24,6 +25,7 @@ import (
 type Engine struct {
 	// Server can take further groups and routes until Run.
 	Server *genericapiserver.GenericAPIServer
+	kinds  *registry
 }
 
 // NewEngine completes cfg and builds the server. It returns once it has read the cluster's definitions,
@@ -55,8 +57,12 @@ func NewEngine(ctx context.Context, cfg *genericapiserver.RecommendedConfig, pla
 	if err != nil {
 		return nil, err
 	}
-	routes.crds = server.Informers.Apiextensions().V1().CustomResourceDefinitions().Lister()
-	return &Engine{Server: server.GenericAPIServer}, nil
+	crds := server.Informers.Apiextensions().V1().CustomResourceDefinitions()
+	if err := crds.Informer().SetTransform(kinds.shareSpec); err != nil {
+		return nil, err
+	}
+	routes.crds = crds.Lister()
+	return &Engine{Server: server.GenericAPIServer, kinds: kinds}, nil
 }
 
 // Run serves until ctx ends.
@@ -66,5 +72,28 @@ func (e *Engine) Run(ctx context.Context) error {
 	for _, path := range []string{"apis", "version", "apis/apiextensions.k8s.io"} {
 		e.Server.OpenAPIV3VersionedService.DeleteGroupVersion(path)
 	}
+	// Requests are still served for a while after ctx ends.
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	e.publishOpenAPI(serving)
 	return prepared.RunWithContext(ctx)
+}
+
+// publishOpenAPI publishes the kinds that there are, and follows them in the background until ctx ends.
+func (e *Engine) publishOpenAPI(ctx context.Context) {
+	publisher := openapi.NewPublisher(e.Server.StaticOpenAPISpec, e.Server.OpenAPIVersionedService, e.Server.OpenAPIV3VersionedService)
+	e.Server.StaticOpenAPISpec = nil // without it, the engine does not start its own controllers for OpenAPI
+	crds, changed := e.kinds.crds()
+	publisher.Publish(crds)
+	go func() {
+		for {
+			select {
+			case <-changed:
+				crds, changed = e.kinds.crds()
+				publisher.Publish(crds)
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
 }

@@ -91,6 +91,16 @@ func established(backend *storage.Backend) *apiextensionsv1.CustomResourceDefini
 	return &crd
 }
 
+// shareSpec spares the engine's informer a second copy of each schema, which it has decoded from the feed.
+func (r *registry) shareSpec(obj any) (any, error) {
+	if crd, ok := obj.(*apiextensionsv1.CustomResourceDefinition); ok {
+		if backend := r.backend(crd.Name); backend != nil && backend.Kind().CRD.UID == crd.UID {
+			crd.Spec = backend.Kind().CRD.Spec
+		}
+	}
+	return obj, nil
+}
+
 func jsonResponse(body io.ReadCloser) *http.Response {
 	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {runtime.ContentTypeJSON}}, Body: body}
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"sync"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	extensionsconversion "k8s.io/apiextensions-apiserver/pkg/apiserver/conversion"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
@@ -116,6 +117,15 @@ func (r *registry) snapshot() (map[string]*storage.Backend, <-chan struct{}) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	return r.backends, r.changed
+}
+
+// crds returns the CRD of each kind, and a channel that is closed when they change.
+func (r *registry) crds() (crds []*apiextensionsv1.CustomResourceDefinition, changed <-chan struct{}) {
+	backends, changed := r.snapshot()
+	for _, backend := range backends {
+		crds = append(crds, backend.Kind().CRD)
+	}
+	return crds, changed
 }
 
 // backend returns the backend of "plural.group", or nil.
