@@ -155,6 +155,9 @@ func BenchmarkApplications(b *testing.B) {
 			m.fill(b, def, size)
 			m.reads(b, size)
 			m.writes(b)
+			if size == 1000 {
+				m.cpu(b)
+			}
 			b.Run("memory", func(b *testing.B) {
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(float64(env.RSS(b, "server"))/(1<<20), "server-MiB")
@@ -246,13 +249,18 @@ func (m *measurer) reads(b *testing.B, size int) {
 	})
 }
 
-func (m *measurer) writes(b *testing.B) {
-	m.compare(b, "patch", 400, nil, func(t target, i int) error { return t.patch(i%m.objects, fmt.Sprint(i, "Gi")) })
-	m.compare(b, "create", 300, nil, func(t target, i int) error { return t.create(namespaces, fmt.Sprint("extra", i)) })
+// deleteExtras empties the namespace in which creates are measured.
+func (m *measurer) deleteExtras(b *testing.B) {
 	for _, t := range m.targets {
 		_, err := t.do(http.MethodDelete, t.url(namespaces, ""), "", "application/json")
 		kinds.Check(b, err)
 	}
+}
+
+func (m *measurer) writes(b *testing.B) {
+	m.compare(b, "patch", 400, nil, func(t target, i int) error { return t.patch(i%m.objects, fmt.Sprint(i, "Gi")) })
+	m.compare(b, "create", 300, nil, func(t target, i int) error { return t.create(namespaces, fmt.Sprint("extra", i)) })
+	m.deleteExtras(b)
 
 	arrivals := map[string]chan struct{}{}
 	var streams []io.Closer
