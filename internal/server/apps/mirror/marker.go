@@ -69,6 +69,9 @@ func newMarker(life context.Context, source source, options Options) *marker {
 	return &marker{life: life, source: source, release: release, pace: rate.NewLimiter(markerRate, markerBurst), writing: make(chan struct{}, 1)}
 }
 
+// throttled reports whether a write would have to wait for its turn.
+func (k *marker) throttled() bool { return k.pace.Tokens() < 1 }
+
 // touch returns the revision of a write that began after the call. Concurrent callers share one.
 func (k *marker) touch(ctx context.Context) (uint64, error) {
 	k.mu.Lock()

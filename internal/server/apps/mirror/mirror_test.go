@@ -118,7 +118,7 @@ func TestListsShareOnlyAWriteThatBeganAfterThem(t *testing.T) {
 
 func TestWritesToTheMarkerAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m, s := mirrored(t, keys(smallScope+1)...)
+		m, s := mirrored(t, keys(mediumScope+1)...)
 		for range 1000 {
 			ask(t, m)
 			time.Sleep(10 * time.Millisecond)
@@ -139,6 +139,22 @@ func TestWritesToTheMarkerAreBounded(t *testing.T) {
 			t.Errorf("%d writes, want one that fails and one after the rest", got)
 		}
 	})
+}
+
+func TestOnlyLargeListsWaitForTheMarkersTurn(t *testing.T) {
+	for releases, wantWait := range map[int]bool{smallScope: false, smallScope + 1: false, mediumScope: false, mediumScope + 1: true} {
+		synctest.Test(t, func(t *testing.T) {
+			m, s := mirrored(t, keys(releases)...)
+			start := time.Now()
+			for range 3 * markerBurst {
+				s.put("ns/r000")
+				wantTruth(t, s, ask(t, m))
+			}
+			if waited := time.Since(start); (waited > 0) != wantWait {
+				t.Errorf("lists of %d releases, one after another, waited %v", releases, waited)
+			}
+		})
+	}
 }
 
 func TestListsAreRightAfterARestore(t *testing.T) {

@@ -15,6 +15,8 @@ import (
 const (
 	// In a scope of up to smallScope releases, a census costs about as much as a write to the marker.
 	smallScope = 64
+	// In one of up to mediumScope, a census costs less than waiting for the marker's next turn.
+	mediumScope = 500
 	// Up to maxKept snapshots are kept, each for keptFor.
 	maxKept, keptFor = 16, time.Minute
 	// patience is how long a read waits for an interrupted watch before it is refused.
@@ -44,9 +46,9 @@ type keptSnapshot struct {
 func (m *Mirror) Current(ctx context.Context, scope Scope) (Snapshot, error) {
 	return m.whileTrusted(ctx, func(ctx context.Context) (Snapshot, error) {
 		m.mu.RLock()
-		seen, small := m.revision, len(m.kinds[scope.Kind].within(scope)) <= smallScope
+		seen, size := m.revision, len(m.kinds[scope.Kind].within(scope))
 		m.mu.RUnlock()
-		if small {
+		if size <= smallScope || (size <= mediumScope && m.marker.throttled()) {
 			c, err := m.source.census(ctx, scope.Namespace, m.options(scope, 0, ""))
 			if err = m.unlessRestored(err, c.revision < seen); err != nil {
 				return Snapshot{}, err
