@@ -120,6 +120,7 @@ func TestWritesToTheMarkerAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m, s := mirrored(t, keys(mediumScope+1)...)
 		for range 1000 {
+			s.writeElsewhere(1)
 			ask(t, m)
 			time.Sleep(10 * time.Millisecond)
 		}
@@ -141,18 +142,29 @@ func TestWritesToTheMarkerAreBounded(t *testing.T) {
 	})
 }
 
-func TestOnlyLargeListsWaitForTheMarkersTurn(t *testing.T) {
-	for releases, wantWait := range map[int]bool{smallScope: false, smallScope + 1: false, mediumScope: false, mediumScope + 1: true} {
+func TestOnlyLargeListsOnABusyClusterWaitForTheMarkersTurn(t *testing.T) {
+	for _, c := range []struct {
+		releases, writesBetween int
+		wantWait                bool
+	}{{smallScope, 1, false}, {smallScope + 1, 1, false}, {mediumScope, 1, false}, {mediumScope + 1, 1, true}, {mediumScope + 1, 0, false}} {
 		synctest.Test(t, func(t *testing.T) {
-			m, s := mirrored(t, keys(releases)...)
+			m, s := mirrored(t, keys(c.releases)...)
 			start := time.Now()
 			for range 3 * markerBurst {
-				s.put("ns/r000")
+				s.writeElsewhere(c.writesBetween)
 				wantTruth(t, s, ask(t, m))
 			}
-			if waited := time.Since(start); (waited > 0) != wantWait {
-				t.Errorf("lists of %d releases, one after another, waited %v", releases, waited)
+			if waited := time.Since(start); (waited > 0) != c.wantWait {
+				t.Errorf("%+v: lists, one after another, waited %v", c, waited)
 			}
+
+			// With the marker's burst spent, a list must still hold what the watch has yet to deliver.
+			s.lag(true)
+			s.put("ns/late")
+			answers := ask(t, m)
+			time.Sleep(time.Second)
+			s.lag(false)
+			wantTruth(t, s, answers)
 		})
 	}
 }

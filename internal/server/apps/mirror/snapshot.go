@@ -48,12 +48,23 @@ func (m *Mirror) Current(ctx context.Context, scope Scope) (Snapshot, error) {
 		m.mu.RLock()
 		seen, size := m.revision, len(m.kinds[scope.Kind].within(scope))
 		m.mu.RUnlock()
-		if size <= smallScope || (size <= mediumScope && m.marker.throttled()) {
+		throttled := m.marker.throttled()
+		if size <= smallScope || (throttled && size <= mediumScope) {
 			c, err := m.source.census(ctx, scope.Namespace, m.options(scope, 0, ""))
 			if err = m.unlessRestored(err, c.revision < seen); err != nil {
 				return Snapshot{}, err
 			}
 			return m.awaitCensus(ctx, scope, c)
+		}
+		if throttled {
+			// If nothing at all was written since the marker, there is no need to wait for its next turn.
+			revision, err := m.clusterRevision(ctx, seen)
+			if err != nil {
+				return Snapshot{}, err
+			}
+			if snapshot, ok := m.knownSince(scope, revision); ok {
+				return snapshot, nil
+			}
 		}
 		if written, err := m.marker.touch(ctx); err == nil {
 			if err := m.unlessRestored(nil, written <= seen); err != nil {
@@ -61,12 +72,18 @@ func (m *Mirror) Current(ctx context.Context, scope Scope) (Snapshot, error) {
 			}
 			return m.awaitMarker(ctx, scope, written)
 		}
-		revision, err := m.source.revision(ctx)
-		if err = m.unlessRestored(err, revision < seen); err != nil {
+		revision, err := m.clusterRevision(ctx, seen)
+		if err != nil {
 			return Snapshot{}, err
 		}
 		return m.notOlderThan(ctx, scope, revision)
 	})
+}
+
+// clusterRevision asks for the cluster's revision, which must not be before one that the mirror has seen.
+func (m *Mirror) clusterRevision(ctx context.Context, seen uint64) (uint64, error) {
+	revision, err := m.source.revision(ctx)
+	return revision, m.unlessRestored(err, revision < seen)
 }
 
 // unlessRestored passes on the error of a request. If there is none, and the answer shows that the cluster's
