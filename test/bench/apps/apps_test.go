@@ -163,6 +163,7 @@ func BenchmarkApplications(b *testing.B) {
 				b.ReportMetric(float64(env.RSS(b, "server"))/(1<<20), "server-MiB")
 				b.ReportMetric(float64(m.peak)/(1<<20), "server-peak-MiB")
 				b.ReportMetric(float64(env.RSS(b, "controller"))/(1<<20), "controller-MiB")
+				reportHeap(b, env, fmt.Sprint("objects-", size))
 			})
 		})
 	}

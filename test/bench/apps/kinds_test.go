@@ -3,8 +3,6 @@ package apps
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -60,12 +58,7 @@ func BenchmarkManyKinds(b *testing.B) {
 		return testenv.Lacking(env.KubectlCmd("explain", defs[len(defs)-1].Name).Run(b).Stdout, "spec")
 	})
 	env.Kubectl(b, "get", "--raw", "/openapi/v2")
-	resident := env.RSS(b, "server")
-	profile := env.Inspect(b, "server", "/debug/pprof/heap?gc=1")
-	if dir := os.Getenv("CHANDLER_PROFILES"); dir != "" {
-		kinds.Check(b, os.WriteFile(filepath.Join(dir, "many-kinds.prof"), []byte(profile), 0o644))
-	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(resident)/(1<<20), "server-MiB")
-	b.ReportMetric(env.Metric(b, "server", "go_gc_heap_live_bytes")/(1<<20), "server-live-heap-MiB")
+	b.ReportMetric(float64(env.RSS(b, "server"))/(1<<20), "server-MiB")
+	reportHeap(b, env, "many-kinds")
 }
