@@ -29,7 +29,7 @@ const (
 
 // Condition types of an application.
 const (
-	// ConditionReady is true when the current spec is installed and its objects have come up.
+	// ConditionReady is true while the current spec is applied and its workloads are operational.
 	ConditionReady = "Ready"
 	// ConditionReleased tells how the last Helm install or upgrade ended.
 	ConditionReleased = "Released"
@@ -55,7 +55,9 @@ type Application struct {
 type ApplicationStatus struct {
 	// ObservedGeneration is the last generation that Flux acted on.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Version is the chart version that Flux last tried.
+	// Phase sums up the Ready condition in one word.
+	Phase Phase `json:"phase,omitempty"`
+	// Version is the chart version that runs.
 	Version    string             `json:"version,omitempty"`
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// Resources are the objects that the application's users may read.

@@ -15,14 +15,20 @@ const (
 	InstallTimeoutAnnotation = "release.cozystack.io/helm-install-timeout"
 	// UpgradeTimeoutAnnotation is how long Helm may take to upgrade.
 	UpgradeTimeoutAnnotation = "release.cozystack.io/helm-upgrade-timeout"
-	// DisableWaitAnnotation, when "true", makes a release ready without waiting for its objects.
+	// DisableWaitAnnotation says who waits for a chart's objects. When "true" nobody does, and only monitors
+	// decide whether an application is ready. When "false" Flux does. Without it Chandler does, if the chart allows.
 	DisableWaitAnnotation = "release.cozystack.io/helm-install-disable-wait"
+	// UninstallWaitAnnotation, when "false", ends a deletion without waiting for the chart's objects to be gone.
+	UninstallWaitAnnotation = "chandler.io/uninstall-wait"
 	// SwitchChartAnnotation acknowledges that existing releases may move to another chart. Its value
 	// names that chart, as the RolledOut condition spells it.
 	SwitchChartAnnotation = "chandler.io/switch-chart-to"
 	// RolloutAnnotation, when RolloutPaused, leaves existing releases as they are until they are edited.
 	RolloutAnnotation = "chandler.io/rollout"
 	RolloutPaused     = "paused"
+	// ToleratedFailuresAnnotation lets a halted rollout go on. "7/2" leaves two failures out of the count
+	// while the accepted generation is 7.
+	ToleratedFailuresAnnotation = "chandler.io/tolerated-failures"
 	// ManagedByAnnotation marks a definition that the controller keeps in step with the catalog or with
 	// a config file. Removing it makes the definition the administrator's own.
 	ManagedByAnnotation = "chandler.io/managed-by"
@@ -42,6 +48,7 @@ const InstallerServiceAccount = "chandler-installer"
 // +kubebuilder:printcolumn:name="Releases",type=integer,JSONPath=".status.rollout.total"
 // +kubebuilder:printcolumn:name="Updated",type=integer,JSONPath=".status.rollout.updated"
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="Failed",type=integer,JSONPath=".status.rollout.failed"
 type ApplicationDefinition struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -68,6 +75,13 @@ type ApplicationDefinitionSpec struct {
 	Application Application `json:"application"`
 	// Release is how an application becomes a HelmRelease.
 	Release Release `json:"release"`
+	// Reserves says what an application will hold, so that one which cannot run is refused.
+	// +optional
+	// +kubebuilder:validation:MaxItems=32
+	Reserves []Reservation `json:"reserves,omitempty"`
+	// Rollout is how a change of this definition reaches existing applications.
+	// +optional
+	Rollout *RolloutPolicy `json:"rollout,omitempty"`
 	// Workloads gives monitors to a chart that ships none.
 	// +optional
 	Workloads []WorkloadTemplate `json:"workloads,omitempty"`
@@ -191,6 +205,13 @@ type Release struct {
 	// which is bound to its namespace; the empty string is Flux's own identity.
 	// +optional
 	ServiceAccountName *string `json:"serviceAccountName,omitempty"`
+	// KeepFields are the values, such as persistence.keep, that decide what the chart keeps when it is
+	// uninstalled. An application is not deleted while an edit of one has yet to reach Helm.
+	// +optional
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=256
+	// +kubebuilder:validation:items:Pattern=`^[^.]+(\.[^.]+)*$`
+	KeepFields []string `json:"keepFields,omitempty"`
 	// WaitStrategy is how Flux waits for the chart's objects.
 	// +optional
 	// +kubebuilder:validation:Enum=poller;legacy
@@ -205,8 +226,12 @@ type Chart struct {
 	Name string `json:"name"`
 	// Version is a version or a semver range. The default is the newest.
 	// +optional
-	Version   string                               `json:"version,omitempty"`
-	SourceRef helmv2.CrossNamespaceObjectReference `json:"sourceRef"`
+	Version string `json:"version,omitempty"`
+	// AllowedVersions is a semver range that bounds the appVersion of applications.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1024
+	AllowedVersions string                               `json:"allowedVersions,omitempty"`
+	SourceRef       helmv2.CrossNamespaceObjectReference `json:"sourceRef"`
 }
 
 // WorkloadTemplate becomes one WorkloadMonitor for each application.

@@ -12,6 +12,19 @@ const (
 	ConditionRolledOut = "RolledOut"
 )
 
+// Reasons of the RolledOut condition.
+const (
+	RolloutReasonComplete    = "Complete"
+	RolloutReasonProgressing = "Progressing"
+	RolloutReasonPaused      = "Paused"
+	// RolloutReasonHalted means that maxFailed upgrades have failed, and no further one is started.
+	RolloutReasonHalted = "Halted"
+	// RolloutReasonFailed means that releases have failed, or cannot be written, and the rest is not held up.
+	RolloutReasonFailed     = "Failed"
+	RolloutReasonHeld       = "ChartSwitchNotAcknowledged"
+	RolloutReasonFluxTooOld = "FluxTooOld"
+)
+
 // AcceptedFormat is the current format version of AcceptedDefinition.
 const AcceptedFormat = 1
 
@@ -29,6 +42,13 @@ type ApplicationDefinitionStatus struct {
 	// Rollout counts the kind's releases.
 	// +optional
 	Rollout *Rollout `json:"rollout,omitempty"`
+	// FailedApplications names, as NAMESPACE/NAME, up to 100 applications that the present rollout has broken.
+	// One that is deleted stays until the rollout ends, so that its deletion does not lift a halt.
+	// +optional
+	FailedApplications []string `json:"failedApplications,omitempty"`
+	// FluxWaits says why Flux must wait for the chart's objects, if the controller has found that it must.
+	// +optional
+	FluxWaits string `json:"fluxWaits,omitempty"`
 	// Accepted is the last valid form of the definition, and the one that is served.
 	// +optional
 	Accepted *AcceptedDefinition `json:"accepted,omitempty"`
@@ -38,8 +58,14 @@ type ApplicationDefinitionStatus struct {
 type Rollout struct {
 	// Total is the number of releases.
 	Total int32 `json:"total"`
-	// Updated releases have the definition's settings.
+	// Updated releases have the definition's settings. One that was ready before it got them has been ready since.
 	Updated int32 `json:"updated"`
+	// Updating releases have been given the settings, and are yet to be ready again.
+	// +optional
+	Updating int32 `json:"updating,omitempty"`
+	// Failed releases were ready before they were given the settings, and are broken now.
+	// +optional
+	Failed int32 `json:"failed,omitempty"`
 	// Pinned releases stay where their appVersion holds them.
 	Pinned int32 `json:"pinned"`
 	// Held releases are on another chart, and wait for the switch to be acknowledged.

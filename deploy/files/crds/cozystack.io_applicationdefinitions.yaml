@@ -35,6 +35,9 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.rollout.failed
+      name: Failed
+      type: integer
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -560,6 +563,11 @@ spec:
                     description: Chart names a chart in a repository, in place of
                       chartRef.
                     properties:
+                      allowedVersions:
+                        description: AllowedVersions is a semver range that bounds
+                          the appVersion of applications.
+                        maxLength: 1024
+                        type: string
                       name:
                         type: string
                       sourceRef:
@@ -662,6 +670,16 @@ spec:
                       - current
                       type: object
                     type: array
+                  keepFields:
+                    description: |-
+                      KeepFields are the values, such as persistence.keep, that decide what the chart keeps when it is
+                      uninstalled. An application is not deleted while an edit of one has yet to reach Helm.
+                    items:
+                      maxLength: 256
+                      pattern: ^[^.]+(\.[^.]+)*$
+                      type: string
+                    maxItems: 32
+                    type: array
                   labels:
                     additionalProperties:
                       type: string
@@ -750,6 +768,112 @@ spec:
                     - poller
                     - legacy
                     type: string
+                type: object
+              reserves:
+                description: Reserves says what an application will hold, so that
+                  one which cannot run is refused.
+                items:
+                  description: |-
+                    Reservation is what one type of an application's workloads will hold. Each field but Type is a CEL
+                    expression, in which self is the application's spec in the storage version.
+                  properties:
+                    count:
+                      description: Count is how many there are. The default is 1.
+                      type: string
+                    cpu:
+                      description: CPU is what each one's pod requests, as a quantity
+                        or a number.
+                      type: string
+                    loadBalancers:
+                      description: LoadBalancers is the number of LoadBalancer Services,
+                        whatever the count.
+                      type: string
+                    memory:
+                      description: Memory is what each one's pod requests.
+                      type: string
+                    storage:
+                      description: Storage is the size of each one's volume.
+                      type: string
+                    storageClass:
+                      description: StorageClass is the class of those volumes. An
+                        empty result means the cluster's default.
+                      type: string
+                    type:
+                      description: Type is the type of the monitor that selects these
+                        workloads, such as primary.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - type
+                  type: object
+                maxItems: 32
+                type: array
+              rollout:
+                description: Rollout is how a change of this definition reaches existing
+                  applications.
+                properties:
+                  canary:
+                    description: Canary selects the namespaces whose applications
+                      go first. No other starts until they are ready again.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  maxFailed:
+                    description: MaxFailed is the number of failed upgrades at which
+                      the rollout halts. The default is 1.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  maxUnavailable:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      MaxUnavailable is how many applications may be upgrading at once: a number, or a percentage that is
+                      rounded down to at least 1. The default is 10%.
+                    x-kubernetes-int-or-string: true
                 type: object
               secrets:
                 description: Secrets chooses which of a release's Secrets its users
@@ -1096,12 +1220,28 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              failedApplications:
+                description: |-
+                  FailedApplications names, as NAMESPACE/NAME, up to 100 applications that the present rollout has broken.
+                  One that is deleted stays until the rollout ends, so that its deletion does not lift a halt.
+                items:
+                  type: string
+                type: array
+              fluxWaits:
+                description: FluxWaits says why Flux must wait for the chart's objects,
+                  if the controller has found that it must.
+                type: string
               observedGeneration:
                 format: int64
                 type: integer
               rollout:
                 description: Rollout counts the kind's releases.
                 properties:
+                  failed:
+                    description: Failed releases were ready before they were given
+                      the settings, and are broken now.
+                    format: int32
+                    type: integer
                   held:
                     description: Held releases are on another chart, and wait for
                       the switch to be acknowledged.
@@ -1118,6 +1258,12 @@ spec:
                     type: integer
                   updated:
                     description: Updated releases have the definition's settings.
+                      One that was ready before it got them has been ready since.
+                    format: int32
+                    type: integer
+                  updating:
+                    description: Updating releases have been given the settings, and
+                      are yet to be ready again.
                     format: int32
                     type: integer
                 required:
