@@ -21,7 +21,13 @@ const RulesHost = "rules.chandler.invalid"
 var defaultColumns = []apiextensionsv1.CustomResourceColumnDefinition{
 	{Name: "Ready", Type: "string", JSONPath: `.status.conditions[?(@.type=="Ready")].status`, Description: "Whether the current spec is installed and up."},
 	{Name: "Age", Type: "date", JSONPath: ".metadata.creationTimestamp", Description: "Time since the application was created."},
-	{Name: "Version", Type: "string", JSONPath: ".status.version", Description: "The version of the chart."},
+	{Name: "Version", Type: "string", JSONPath: ".status.version", Description: "The version of the chart that runs."},
+}
+
+// statusColumns come last, after the definition's own, so that no column has moved since the first release.
+var statusColumns = []apiextensionsv1.CustomResourceColumnDefinition{
+	{Name: "Status", Type: "string", JSONPath: ".status.phase", Description: "The state in one word."},
+	{Name: "Reason", Type: "string", JSONPath: `.status.conditions[?(@.status!="True")].reason`, Description: "Why it is not ready."},
 }
 
 // Names returns the names by which clients know a definition's kind.
@@ -81,7 +87,7 @@ func (k *Kind) crdVersion(v cozyv1.Version, spec schema) apiextensionsv1.CustomR
 		Deprecated: v.Deprecated, DeprecationWarning: v.DeprecationWarning,
 		Schema:                   &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: k.objectSchema(spec)},
 		Subresources:             subresources,
-		AdditionalPrinterColumns: slices.Concat(defaultColumns, v.AdditionalPrinterColumns),
+		AdditionalPrinterColumns: slices.Concat(defaultColumns, v.AdditionalPrinterColumns, statusColumns),
 		SelectableFields:         v.SelectableFields,
 	}
 }

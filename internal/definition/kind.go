@@ -16,6 +16,7 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/conversion"
+	"github.com/chandler-io/chandler/internal/definition/reserves"
 )
 
 // Kind is a definition that is ready to serve. It never changes once made.
@@ -27,6 +28,8 @@ type Kind struct {
 	Schemas map[string]*structuralschema.Structural
 	// Converter runs the conversion rules. It is nil if the definition has none.
 	Converter *conversion.Converter
+	// Reserves works out what an application will hold. It is nil if the definition does not say.
+	Reserves *reserves.Program
 }
 
 // Compile validates a new or changed definition. It reports problems under the definition's own field paths,
@@ -36,7 +39,7 @@ func Compile(def *cozyv1.ApplicationDefinition, platform Platform) (*Kind, field
 	k := &Kind{Settings: *settings}
 	errs = slices.Concat(errs, validateRelease(def.Spec.Release), validateSelectors(def.Spec),
 		firstProblems(k.validateApplication, k.buildCRD, k.validateDepth, k.checkDefaults, k.validateCRD, k.checkWebhook, k.buildSchemas,
-			k.buildConverter(conversion.Compile)))
+			k.buildConverter(conversion.Compile), k.buildReserves))
 	if len(errs) > 0 {
 		return nil, errs
 	}
@@ -67,6 +70,13 @@ func (k *Kind) buildConverter(compile ruleCompiler) stage {
 		}
 		return errs
 	}
+}
+
+// buildReserves sets k.Reserves, also when it reports problems.
+func (k *Kind) buildReserves() (errs field.ErrorList) {
+	spec := k.Schemas[k.StorageVersion].Properties["spec"]
+	k.Reserves, errs = reserves.Compile(k.Definition.Spec.Reserves, &spec, field.NewPath("spec", "reserves"))
+	return errs
 }
 
 // Versions returns a definition's versions, whichever way it spells them. The schema of a definition

@@ -108,7 +108,8 @@ func statusSchema() schema {
 	}
 	return schema{Type: "object", Description: "The state of the application's release. It cannot be written.", Properties: map[string]schema{
 		"observedGeneration": generation,
-		"version":            text("The version of the chart that Flux last tried."),
+		"phase":              text("The state in one word: Pending, Installing, Updating, Ready, Degraded, Failed or Deleting."),
+		"version":            text("The version of the chart that runs."),
 		"conditions": list("Ready, Released, WorkloadsReady and Suspended.", map[string]schema{
 			"type":               text("What the condition is about."),
 			"status":             text("True, False or Unknown."),

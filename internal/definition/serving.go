@@ -1,6 +1,8 @@
 package definition
 
 import (
+	"slices"
+
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -24,7 +26,18 @@ func CompileAccepted(served *cozyv1.ApplicationDefinition, platform Platform) (*
 	if len(errs) > 0 {
 		return nil, errs
 	}
+	_ = k.buildReserves() // reserves that do not compile fail when they are evaluated, which refuses nothing
 	return k, nil
+}
+
+// WithSettings returns the kind of another accepted definition that has the same form digest.
+func (k *Kind) WithSettings(settings *Settings) *Kind {
+	next := *k
+	next.Settings = *settings
+	if !slices.Equal(k.Definition.Spec.Reserves, settings.Definition.Spec.Reserves) {
+		_ = next.buildReserves() // as in CompileAccepted
+	}
+	return &next
 }
 
 // checkRelease makes sure that a release can be written, with the values that the platform fixes.

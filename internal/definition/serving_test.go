@@ -20,6 +20,7 @@ func TestAcceptedFormIsServedUnlessItCannotBe(t *testing.T) {
 		"a long expression":       {patch: withRule(`forward: {set: {spec.a: "'` + strings.Repeat("x", 9000) + `'"}}`)},
 		"a column":                {patch: versions(", additionalPrinterColumns: [{name: A, type: text, jsonPath: .a}]")},
 		"a selector":              {patch: "{spec: {workloads: [{type: a}]}}"},
+		"a reservation":           {patch: "{spec: {reserves: [{type: a, count: self.}]}}"},
 		"a chart version":         {patch: "{spec: {release: {chart: {version: newest}}}}"},
 		"an annotation":           {patch: "{metadata: {annotations: {release.cozystack.io/helm-install-timeout: soon}}}"},
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -51,7 +52,13 @@ type Settings struct {
 	FixedPaths []values.Path
 
 	InstallTimeout, UpgradeTimeout *metav1.Duration
-	DisableWait                    bool
+	// DisableWait means that nobody waits for the chart's objects, and FluxWaits that Flux does. With neither, Chandler does.
+	DisableWait, FluxWaits bool
+	// AsksFluxToWait is FluxWaits by the definition's own choice, and not for what the controller has found in the chart.
+	AsksFluxToWait       bool
+	DisableUninstallWait bool
+	// Halted is set while the rollout of this generation has stopped on failures.
+	Halted bool
 }
 
 // Resolve reads a definition's release settings. The result is usable in part even when there are errors.
@@ -68,7 +75,15 @@ func Resolve(def *cozyv1.ApplicationDefinition, platform Platform) (*Settings, f
 	}
 	fixed, errs := parseFixed(def)
 	s.Fixed, s.FixedPaths = fixed, values.Leaves(fixed)
-	return s, append(s.readAnnotations(), errs...)
+	errs = append(s.readAnnotations(), errs...)
+	if want := def.Spec.Release; want.WaitStrategy != "" || len(want.HealthCheckExprs) > 0 {
+		s.AsksFluxToWait = !s.DisableWait
+	}
+	s.FluxWaits = s.AsksFluxToWait || (def.Status.FluxWaits != "" && !s.DisableWait)
+	if c := apimeta.FindStatusCondition(def.Status.Conditions, cozyv1.ConditionRolledOut); c != nil {
+		s.Halted = c.Reason == cozyv1.RolloutReasonHalted && c.ObservedGeneration == def.Generation
+	}
+	return s, errs
 }
 
 func parseFixed(def *cozyv1.ApplicationDefinition) (values.Tree, field.ErrorList) {
@@ -95,12 +110,16 @@ func (s *Settings) readAnnotations() (errs field.ErrorList) {
 	}
 	s.InstallTimeout = duration(cozyv1.InstallTimeoutAnnotation, nil)
 	s.UpgradeTimeout = duration(cozyv1.UpgradeTimeoutAnnotation, s.InstallTimeout)
-	if text, ok := annotations[cozyv1.DisableWaitAnnotation]; ok {
-		var err error
-		if s.DisableWait, err = strconv.ParseBool(text); err != nil {
-			errs = append(errs, field.Invalid(annotationsPath.Key(cozyv1.DisableWaitAnnotation), text, "must be true or false"))
+	boolean := func(key string) (isTrue, isFalse bool) {
+		text, ok := annotations[key]
+		value, err := strconv.ParseBool(text)
+		if ok && err != nil {
+			errs = append(errs, field.Invalid(annotationsPath.Key(key), text, "must be true or false"))
 		}
+		return value, err == nil && !value
 	}
+	s.DisableWait, s.AsksFluxToWait = boolean(cozyv1.DisableWaitAnnotation)
+	_, s.DisableUninstallWait = boolean(cozyv1.UninstallWaitAnnotation)
 	return errs
 }
 
@@ -108,7 +127,8 @@ func (s *Settings) readAnnotations() (errs field.ErrorList) {
 func ReleaseAnnotations(def *cozyv1.ApplicationDefinition) map[string]string {
 	var kept map[string]string
 	for _, key := range []string{
-		cozyv1.InstallTimeoutAnnotation, cozyv1.UpgradeTimeoutAnnotation, cozyv1.DisableWaitAnnotation, cozyv1.SwitchChartAnnotation,
+		cozyv1.InstallTimeoutAnnotation, cozyv1.UpgradeTimeoutAnnotation, cozyv1.DisableWaitAnnotation, cozyv1.UninstallWaitAnnotation,
+		cozyv1.SwitchChartAnnotation,
 	} {
 		if value, ok := def.Annotations[key]; ok {
 			if kept == nil {

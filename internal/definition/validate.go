@@ -15,6 +15,7 @@ import (
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/conversion"
+	"github.com/chandler-io/chandler/internal/definition/chartversion"
 )
 
 // maxReleaseName is Helm's limit.
@@ -34,6 +35,7 @@ func (k *Kind) validateApplication() (errs field.ErrorList) {
 			errs = append(errs, field.TooLong(path, "", MaxSchemaBytes))
 		}
 	}
+	errs = append(errs, validateRollout(k.Definition.Spec.Rollout)...)
 	rules := len(k.rules())
 	if rules > 0 && app.Conversion.Webhook != nil {
 		errs = append(errs, field.Forbidden(applicationPath.Child("conversion", "webhook"), "may not be set together with rules"))
@@ -114,7 +116,11 @@ func validateChart(chart *cozyv1.Chart) (errs field.ErrorList) {
 	if kinds := []string{"HelmRepository", "GitRepository", "Bucket"}; !slices.Contains(kinds, chart.SourceRef.Kind) {
 		errs = append(errs, field.NotSupported(path.Child("sourceRef", "kind"), chart.SourceRef.Kind, kinds))
 	}
-	return append(errs, ValidateChartVersion(chart.Version, path.Child("version"))...)
+	versionErrs := append(ValidateChartVersion(chart.Version, path.Child("version")), ValidateChartVersion(chart.AllowedVersions, path.Child("allowedVersions"))...)
+	if len(versionErrs) == 0 && chart.AllowedVersions != "" && !chartversion.Overlap(chart.Version, chart.AllowedVersions) {
+		errs = append(errs, field.Invalid(path.Child("version"), chart.Version, "must be within allowedVersions"))
+	}
+	return append(errs, versionErrs...)
 }
 
 // ValidateChartVersion checks a version or range that Flux is to resolve. It may be empty.
