@@ -17,7 +17,7 @@ import (
 // definition fixes. Before is the spec that the client started from, in the edit's version: a fixed value that
 // comes back unchanged is allowed.
 func CheckEdit(hr *helmv2.HelmRelease, settings *definition.Settings, before values.Tree, edit Edit) field.ErrorList {
-	errs := definition.ValidateChartVersion(edit.AppVersion, field.NewPath("appVersion"))
+	errs := checkPin(hr, settings.Definition, edit.AppVersion)
 	for _, key := range slices.Sorted(maps.Keys(edit.Spec)) {
 		if strings.HasPrefix(key, reservedPrefix) {
 			errs = append(errs, field.Forbidden(field.NewPath("spec", key), "keys that start with _ belong to the platform"))

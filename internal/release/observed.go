@@ -12,8 +12,9 @@ const ObservedAnnotation = "chandler.io/report"
 // Observed is the part of an application's status that comes from other objects. The controller writes
 // it onto the HelmRelease, so that one resourceVersion always means one content.
 type Observed struct {
-	Resources      []appsv1.ExposedResource `json:"resources,omitempty"`
-	WorkloadsReady *metav1.Condition        `json:"workloadsReady,omitempty"`
+	Resources []appsv1.ExposedResource `json:"resources,omitempty"`
+	// WorkloadsReady is where earlier versions of Chandler put that condition. It counts until there is a Health.
+	WorkloadsReady *metav1.Condition `json:"workloadsReady,omitempty"`
 }
 
 type storedObserved struct {

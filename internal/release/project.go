@@ -9,6 +9,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
@@ -35,6 +36,9 @@ func Project(hr *helmv2.HelmRelease, settings *definition.Settings) *appsv1.Appl
 		Spec:       shownValues(hr.Spec.Values, applied.Fixed),
 	}
 	app.Status = projectStatus(hr, app.Generation-hr.Generation)
+	if app.DeletionTimestamp != nil {
+		app.Status.Phase = appsv1.PhaseDeleting // also while its own finalizers keep the chart running
+	}
 	return app
 }
 
@@ -58,8 +62,9 @@ func hide(tree values.Tree, fixed []values.Path) {
 
 // projectStatus derives the status. The application's generation is the HelmRelease's plus offset.
 func projectStatus(hr *helmv2.HelmRelease, offset int64) appsv1.ApplicationStatus {
-	observed := ReadObserved(hr)
-	status := appsv1.ApplicationStatus{Version: hr.Status.LastAttemptedRevision, Resources: observed.Resources}
+	observed, health := ReadObserved(hr), ReadHealth(hr)
+	ready := readinessOf(hr, health)
+	status := appsv1.ApplicationStatus{Phase: ready.phase, Version: runningVersion(hr, health), Resources: observed.Resources}
 	if hr.Status.ObservedGeneration > 0 {
 		status.ObservedGeneration = hr.Status.ObservedGeneration + offset
 	}
@@ -73,48 +78,19 @@ func projectStatus(hr *helmv2.HelmRelease, offset int64) appsv1.ApplicationStatu
 		}
 		status.Conditions = append(status.Conditions, shown)
 	}
-	ready := readyCondition(hr)
-	add(&ready)
+	add(ready.condition(hr))
 	add(apimeta.FindStatusCondition(hr.Status.Conditions, appsv1.ConditionReleased))
-	add(observed.WorkloadsReady)
+	if health.Judged() {
+		add(health.WorkloadsReady)
+	} else {
+		add(observed.WorkloadsReady)
+	}
 	if hr.Spec.Suspend {
 		add(&metav1.Condition{
-			Type: appsv1.ConditionSuspended, Status: metav1.ConditionTrue, Reason: "Suspended",
+			Type: appsv1.ConditionSuspended, Status: metav1.ConditionTrue, Reason: appsv1.ReasonSuspended,
 			Message:            "The platform has suspended this release. Edits are kept, and take effect when it resumes.",
-			LastTransitionTime: ready.LastTransitionTime, ObservedGeneration: hr.Generation,
+			LastTransitionTime: ptr.Deref(health.SuspendedAt, metav1.Time{}), ObservedGeneration: hr.Generation,
 		})
 	}
 	return status
-}
-
-// EditUnapplied reports whether Flux has acted on a release, but not successfully on its latest edit.
-func EditUnapplied(hr *helmv2.HelmRelease) bool {
-	acted := apimeta.FindStatusCondition(hr.Status.Conditions, appsv1.ConditionReady) != nil
-	return acted && hr.Generation != 1 && readyCondition(hr).Status != metav1.ConditionTrue
-}
-
-// readyCondition is Flux's, unless Flux has yet to see the current spec.
-func readyCondition(hr *helmv2.HelmRelease) metav1.Condition {
-	ready := metav1.Condition{
-		Type: appsv1.ConditionReady, Status: metav1.ConditionUnknown, Reason: "Pending",
-		Message:            "Waiting for Flux to act on the current spec.",
-		LastTransitionTime: hr.CreationTimestamp, ObservedGeneration: hr.Generation,
-	}
-	if flux := apimeta.FindStatusCondition(hr.Status.Conditions, appsv1.ConditionReady); flux != nil {
-		seen := flux.ObservedGeneration
-		if seen == 0 {
-			seen = hr.Status.ObservedGeneration
-		}
-		if seen >= hr.Generation {
-			return *flux
-		}
-		ready.LastTransitionTime = flux.LastTransitionTime
-	}
-	switch {
-	case hr.DeletionTimestamp != nil:
-		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, "Deleting", "The chart is being uninstalled."
-	case hr.Spec.Suspend:
-		ready.Reason, ready.Message = "Suspended", "The release is suspended, so Flux does not act on it."
-	}
-	return ready
 }

@@ -102,8 +102,9 @@ appVersion: 0.9.0
 spec: {size: 1}
 status:
   observedGeneration: 4
+  phase: Ready
   version: 0.9.0
-  conditions: [{type: Ready, status: "True", observedGeneration: 4}, {type: WorkloadsReady, status: "True"}]
+  conditions: [{type: Ready, status: "True", observedGeneration: 4, message: "It is up, with its current spec."}, {type: WorkloadsReady, status: "True"}]
   resources: [{kind: Secret, name: s}]
 `)
 	if diff := cmp.Diff(want, Project(parse[helmv2.HelmRelease](t, formatOne), &compile(t, nil).Settings)); diff != "" {

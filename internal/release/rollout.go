@@ -62,6 +62,7 @@ func Follow(hr *helmv2.HelmRelease, settings *definition.Settings) (State, *helm
 	if sameSpecAndLabels(hr, next) && equality.Semantic.DeepEqual(wasFixed, a.Fixed) {
 		return state, nil, nil
 	}
+	a.forgetKeepEdit(hr)
 	a.write(next, settings.Definition)
 	setAnnotation(next, VersionAnnotation, settings.StorageVersion)
 	return state, next, nil

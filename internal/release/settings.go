@@ -32,6 +32,11 @@ type applied struct {
 	// Definition and Generation tell which definition last changed the release.
 	Definition types.UID `json:"definition,omitempty"`
 	Generation int64     `json:"generation,omitempty"`
+	// Edit is the generation of the release that its spec was last edited in.
+	Edit int64 `json:"edit,omitempty"`
+	// KeepEdit is the generation of the release that last changed what to keep, until Helm is known to have it.
+	KeepEdit int64        `json:"keepEdit,omitempty"`
+	Rollout  *rolloutMark `json:"rollout,omitempty"`
 }
 
 func readApplied(hr *helmv2.HelmRelease) (applied, error) {
@@ -111,6 +116,7 @@ func held(hr *helmv2.HelmRelease, def *cozyv1.ApplicationDefinition) bool {
 // applyChart puts the release on the definition's chart, unless it is pinned.
 func (a *applied) applyChart(hr *helmv2.HelmRelease, def *cozyv1.ApplicationDefinition) {
 	if a.pins(hr) {
+		hr.Spec.Chart.Spec.Version = pinnedVersion(hr, def, a.AppVersion)
 		return
 	}
 	want := chartOf(def)
@@ -160,8 +166,25 @@ func (a *applied) applyOptions(hr *helmv2.HelmRelease, settings *definition.Sett
 	if a.claim("upgradeTimeout", settings.UpgradeTimeout != nil) {
 		ensure(&spec.Upgrade).Timeout = settings.UpgradeTimeout
 	}
-	if a.claim("disableWait", settings.DisableWait) {
-		ensure(&spec.Install).DisableWait, ensure(&spec.Upgrade).DisableWait = settings.DisableWait, settings.DisableWait
+	a.applyWaiting(hr, settings)
+}
+
+// applyWaiting keeps Flux from waiting where it need not, since each wait holds one of its few workers.
+func (a *applied) applyWaiting(hr *helmv2.HelmRelease, settings *definition.Settings) {
+	spec, fluxWaits := &hr.Spec, settings.FluxWaits
+	// Hooks and kinds can depend on values, so what is known of this release comes before what is known of its kind.
+	if health := ReadHealth(hr); health.FluxWaits != "" || health.LastReady != nil {
+		fluxWaits = settings.AsksFluxToWait || health.FluxWaits != ""
+	}
+	// The default has a claim of its own, or an earlier Chandler would take it for its own and clear it.
+	chandlerWaits := a.Created && !fluxWaits
+	asked, byDefault := a.claim("disableWait", settings.DisableWait), a.claim("chandlerWaits", chandlerWaits)
+	if asked || byDefault {
+		disable := settings.DisableWait || chandlerWaits
+		ensure(&spec.Install).DisableWait, ensure(&spec.Upgrade).DisableWait = disable, disable
+	}
+	if a.claim("disableUninstallWait", settings.DisableUninstallWait) {
+		ensure(&spec.Uninstall).DisableWait = settings.DisableUninstallWait
 	}
 }
 

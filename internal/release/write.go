@@ -76,7 +76,7 @@ func Write(hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit) (*helmv2.He
 	}
 	next := hr.DeepCopy()
 	if !edit.KeepValues {
-		if err := writeSpec(next, kind, edit); err != nil {
+		if err := writeSpec(hr, next, kind, edit); err != nil {
 			return nil, err
 		}
 	}
@@ -87,7 +87,8 @@ func Write(hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit) (*helmv2.He
 	return next, writeMetadata(next, &edit.Metadata, extraGenerations)
 }
 
-func writeSpec(hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit) error {
+// writeSpec changes hr, which is a copy of before.
+func writeSpec(before, hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit) error {
 	a, err := readApplied(hr)
 	if err != nil {
 		return err
@@ -99,12 +100,14 @@ func writeSpec(hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit) error {
 	def, from := kind.Definition, StoredVersion(hr, &kind.Settings)
 	tree := mergeValues(stored, a.Fixed, kind, from, edit)
 
-	wasPinned := a.pins(hr)
+	wasPinned, samePin := a.pins(hr), a.AppVersion == edit.AppVersion
+	// While a rollout is halted, an edit must not carry the release to the settings that have failed elsewhere.
+	spared := kind.Halted && hr.UID != "" && from == edit.Version && (!wasPinned || samePin)
 	a.AppVersion = edit.AppVersion
-	if a.pins(hr) {
-		hr.Spec.Chart.Spec.Version = a.AppVersion
+	if a.pins(hr) && (!spared || !samePin) {
+		hr.Spec.Chart.Spec.Version = pinnedVersion(hr, def, a.AppVersion)
 	}
-	stays := a.newerThan(def) || held(hr, def) || edit.Version != kind.StorageVersion || (a.pins(hr) && onOtherChart(hr, def))
+	stays := spared || a.newerThan(def) || held(hr, def) || edit.Version != kind.StorageVersion || (a.pins(hr) && onOtherChart(hr, def))
 	if stays {
 		tree = withFixed(tree, a.Fixed, stored)
 	} else {
@@ -116,7 +119,11 @@ func writeSpec(hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit) error {
 		a.Fixed = nil // mergeValues has left them out
 		tree = a.applyFixed(tree, &kind.Settings)
 	}
+	a.noteKeepEdit(hr, def.Spec.Release.KeepFields, stored, tree)
 	setValues(hr, tree)
+	if edit.NewGeneration && !equality.Semantic.DeepEqual(before.Spec, hr.Spec) {
+		a.noteEdit(before)
+	}
 	a.write(hr, def)
 	setAnnotation(hr, VersionAnnotation, edit.Version)
 	return nil

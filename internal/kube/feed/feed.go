@@ -84,9 +84,9 @@ type Feed struct {
 	resumed   time.Time
 }
 
-// New returns a feed of the resource that the empty list is for.
-func New[T any](c client.WithWatch, empty client.ObjectList, h Handler[T]) *Feed {
-	return newFeed(apiResource{c, empty}, h)
+// New returns a feed of the resource that the empty list is for. The options may select among its objects.
+func New[T any](c client.WithWatch, empty client.ObjectList, h Handler[T], selection ...client.ListOption) *Feed {
+	return newFeed(apiResource{c, empty, selection}, h)
 }
 
 func newFeed[T any](r resource, h Handler[T]) *Feed {

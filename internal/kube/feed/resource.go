@@ -14,8 +14,9 @@ import (
 
 // apiResource is a resource of kube-apiserver.
 type apiResource struct {
-	client client.WithWatch
-	empty  client.ObjectList
+	client    client.WithWatch
+	empty     client.ObjectList
+	selection []client.ListOption
 }
 
 func (r apiResource) String() string { return fmt.Sprintf("%T", r.empty) }
@@ -24,16 +25,16 @@ func (r apiResource) newList() client.ObjectList { return r.empty.DeepCopyObject
 
 func (r apiResource) list(ctx context.Context, at string, visit func(client.Object)) (string, error) {
 	if at == "" {
-		return kube.List(ctx, r.client, r.empty, visit)
+		return kube.List(ctx, r.client, r.empty, visit, r.selection...)
 	}
 	exact := &metav1.ListOptions{ResourceVersion: at, ResourceVersionMatch: metav1.ResourceVersionMatchExact}
-	return kube.List(ctx, r.client, r.empty, visit, &client.ListOptions{Raw: exact})
+	return kube.List(ctx, r.client, r.empty, visit, (&client.ListOptions{Raw: exact}).ApplyOptions(r.selection))
 }
 
 func (r apiResource) watch(ctx context.Context, after string, timeout time.Duration) (watch.Interface, error) {
-	return r.client.Watch(ctx, r.newList(), &client.ListOptions{Raw: &metav1.ListOptions{
+	return r.client.Watch(ctx, r.newList(), (&client.ListOptions{Raw: &metav1.ListOptions{
 		ResourceVersion: after, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(timeout.Seconds())),
-	}})
+	}}).ApplyOptions(r.selection))
 }
 
 // latest lists a namespace that is all but empty, since even a list that finds nothing tells the version.
