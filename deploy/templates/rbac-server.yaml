@@ -33,6 +33,13 @@ rules:
   - validatingadmissionpolicies
   - validatingadmissionpolicybindings
   verbs: [list, watch]
+# Reserves: which storage classes exist, and what an application holds already.
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [list, watch]
+- apiGroups: [cozystack.io]
+  resources: [workloads]
+  verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

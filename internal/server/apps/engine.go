@@ -31,7 +31,7 @@ type Engine struct {
 // NewEngine completes cfg and builds the server. It returns once it has read the cluster's definitions,
 // which it follows until ctx ends.
 func NewEngine(ctx context.Context, cfg *genericapiserver.RecommendedConfig, platform definition.Platform, releases *mirror.Mirror) (*Engine, error) {
-	kinds, err := watchDefinitions(ctx, cfg.ClientConfig, platform, releases)
+	kinds, err := watchDefinitions(ctx, cfg.ClientConfig, cfg.SharedInformerFactory, platform, releases)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func NewEngine(ctx context.Context, cfg *genericapiserver.RecommendedConfig, pla
 		return buildChain(routes.wrap(storage.Splice(platform.APIGroup(), limitGrowth(kinds, c.Serializer, engine))), c)
 	}
 	cfg.MergedResourceConfig = serverstorage.NewResourceConfig() // no CRD endpoints
-	cfg.AdmissionControl = admission.NewChainHandler(storageAdmission{kinds}, cfg.AdmissionControl)
+	cfg.AdmissionControl = admission.NewChainHandler(storageAdmission{kinds}, cfg.AdmissionControl, ruleWaiver{kinds})
 	cfg.LoopbackClientConfig = rest.CopyConfig(cfg.LoopbackClientConfig)
 	cfg.LoopbackClientConfig.Wrap(func(next http.RoundTripper) http.RoundTripper { return crdFeed{kinds: kinds, next: next} })
 

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apiserver/pkg/util/webhook"
+	"k8s.io/client-go/informers"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
@@ -17,6 +18,7 @@ import (
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/kube/scheme"
+	"github.com/chandler-io/chandler/internal/server/apps/capacity"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 	"github.com/chandler-io/chandler/internal/server/apps/storage"
 )
@@ -25,6 +27,7 @@ import (
 type registry struct {
 	platform   definition.Platform
 	releases   *mirror.Mirror
+	guard      *capacity.Guard
 	convertors *extensionsconversion.CRConverterFactory
 
 	mu sync.RWMutex
@@ -35,10 +38,14 @@ type registry struct {
 }
 
 // watchDefinitions returns a registry once it holds the definitions that exist now.
-func watchDefinitions(ctx context.Context, cluster *rest.Config, platform definition.Platform, releases *mirror.Mirror) (*registry, error) {
+func watchDefinitions(ctx context.Context, cluster *rest.Config, factory informers.SharedInformerFactory,
+	platform definition.Platform, releases *mirror.Mirror) (*registry, error) {
 	r := &registry{platform: platform, releases: releases, backends: map[string]*storage.Backend{}, changed: make(chan struct{})}
 	var err error
 	if r.convertors, err = extensionsconversion.NewCRConverterFactory(webhook.NewDefaultServiceResolver(), markingRefusals); err != nil {
+		return nil, err
+	}
+	if r.guard, err = capacity.New(cluster, factory, releases, r.kinds); err != nil {
 		return nil, err
 	}
 	cfg := rest.CopyConfig(cluster)
@@ -81,10 +88,8 @@ func (r *registry) put(def *cozyv1.ApplicationDefinition) {
 	settings, _ := definition.Resolve(served, r.platform)
 	backend := r.backend(served.Spec.Application.Plural + "." + r.platform.APIGroup())
 	if backend != nil && backend.Kind().FormDigest() == settings.FormDigest() {
-		// Only release settings differ, so the engine need not hear of it and watches go on.
-		kind := *backend.Kind()
-		kind.Settings = *settings
-		backend.SetKind(&kind)
+		// Only release settings or reserves differ, so the engine need not hear of it and watches go on.
+		backend.SetKind(backend.Kind().WithSettings(settings))
 		return
 	}
 	kind, problems := definition.CompileAccepted(served, r.platform)
@@ -97,7 +102,7 @@ func (r *registry) put(def *cozyv1.ApplicationDefinition) {
 		klog.ErrorS(err, "Cannot serve an accepted definition", "definition", def.Name)
 		return
 	}
-	r.replace(def.Name, storage.NewBackend(kind, r.releases, convertor))
+	r.replace(def.Name, storage.NewBackend(kind, r.releases, r.guard, convertor))
 }
 
 // replace sets, or with nil removes, the backend of a definition.
@@ -126,6 +131,15 @@ func (r *registry) crds() (crds []*apiextensionsv1.CustomResourceDefinition, cha
 		crds = append(crds, backend.Kind().CRD)
 	}
 	return crds, changed
+}
+
+func (r *registry) kinds() []*definition.Kind {
+	backends, _ := r.snapshot()
+	kinds := make([]*definition.Kind, 0, len(backends))
+	for _, backend := range backends {
+		kinds = append(kinds, backend.Kind())
+	}
+	return kinds
 }
 
 // backend returns the backend of "plural.group", or nil.

@@ -81,3 +81,18 @@ func (s storageAdmission) Validate(ctx context.Context, a admission.Attributes, 
 	}
 	return nil
 }
+
+// ruleWaiver lets a kind's storage waive transition rules. It must be the last step of mutating admission, and
+// storageAdmission the first of validating admission.
+type ruleWaiver struct {
+	kinds *registry
+}
+
+func (ruleWaiver) Handles(operation admission.Operation) bool { return operation == admission.Update }
+
+func (w ruleWaiver) Admit(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
+	if backend := w.kinds.backend(a.GetResource().GroupResource().String()); backend != nil {
+		return backend.WaiveRules(ctx, a)
+	}
+	return nil
+}

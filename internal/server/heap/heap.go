@@ -4,9 +4,9 @@ package heap
 import (
 	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"time"
 )
 
 // Between collections the heap may grow by headroom bytes, or by minPercent if that is more. Go's own
@@ -22,21 +22,30 @@ func Pace(ctx context.Context) {
 		return
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for tick, set := time.Tick(time.Second), 0; ; {
+	for set := 0; ; {
 		metrics.Read(live)
 		if want := percent(live[0].Value.Uint64()); want != set {
 			debug.SetGCPercent(want)
 			set = want
 		}
 		select {
-		case <-tick:
+		case <-nextCollection():
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
+// nextCollection returns a channel that is closed once the collector has run. A heap that is being filled, as at a
+// start, can triple in a second, so a timer would be too late.
+func nextCollection() <-chan struct{} {
+	done := make(chan struct{})
+	garbage := new([32]byte) // anything smaller may share its memory with what is in use
+	runtime.AddCleanup(garbage, func(done chan struct{}) { close(done) }, done)
+	return done
+}
+
 func percent(live uint64) int {
-	// The floor keeps a heap that fills within one tick from running far ahead.
+	// The floor keeps a heap that is all but empty from running far ahead.
 	return max(minPercent, int(100*headroom/max(live, headroom/2)))
 }

@@ -119,6 +119,23 @@ func (m *Mirror) Revision() uint64 {
 	return m.revision
 }
 
+// Reach waits until the mirror has reached a revision, or ctx has ended. It makes no request.
+func (m *Mirror) Reach(ctx context.Context, revision uint64) {
+	for {
+		m.mu.RLock()
+		reached, moved := m.revision >= revision, m.moved
+		m.mu.RUnlock()
+		if reached {
+			return
+		}
+		select {
+		case <-moved:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
 // Cached returns the mirror's record of a release, which may be stale, or nil.
 func (m *Mirror) Cached(scope Scope) *Record {
 	m.mu.RLock()

@@ -110,6 +110,10 @@ type wireRelease struct {
 		ObservedGeneration    int64              `json:"observedGeneration"`
 		LastAttemptedRevision string             `json:"lastAttemptedRevision"`
 		Conditions            []metav1.Condition `json:"conditions"`
+		History               helmv2.Snapshots   `json:"history"`
+
+		LastAttemptedGeneration   int64  `json:"lastAttemptedGeneration"`
+		LastAttemptedConfigDigest string `json:"lastAttemptedConfigDigest"`
 	} `json:"status"`
 }
 
@@ -132,7 +136,8 @@ func parseRecord(raw []byte) (*Record, error) {
 	}
 	hr := &helmv2.HelmRelease{ObjectMeta: wire.Metadata.ObjectMeta, Spec: wire.Spec}
 	hr.Status.ObservedGeneration, hr.Status.LastAttemptedRevision = wire.Status.ObservedGeneration, wire.Status.LastAttemptedRevision
-	hr.Status.Conditions = wire.Status.Conditions
+	hr.Status.LastAttemptedGeneration, hr.Status.LastAttemptedConfigDigest = wire.Status.LastAttemptedGeneration, wire.Status.LastAttemptedConfigDigest
+	hr.Status.Conditions, hr.Status.History = wire.Status.Conditions, release.TrimHistory(wire.Status.History)
 	record.Release, record.Key, record.Revision = hr, hr.Namespace+"/"+hr.Name, parseRevision(hr.ResourceVersion)
 	record.ID, _ = release.Identify(hr)
 	return record, nil

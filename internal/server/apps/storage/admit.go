@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apiserver/pkg/admission"
 
+	"github.com/chandler-io/chandler/internal/server/apps/capacity"
 	"github.com/chandler-io/chandler/internal/values"
 )
 
@@ -26,6 +27,9 @@ func (b *Backend) Admit(ctx context.Context, a admission.Attributes) error {
 	}
 	after, _ := a.GetObject().(*unstructured.Unstructured)
 	before, _ := a.GetOldObject().(*unstructured.Unstructured)
+	if before != nil {
+		restoreOldSpec(before)
+	}
 	var err error
 	switch {
 	case a.GetOperation() == admission.Create && a.IsDryRun():
@@ -35,11 +39,19 @@ func (b *Backend) Admit(ctx context.Context, a admission.Attributes) error {
 			}
 		}
 	case a.GetOperation() == admission.Create:
-		_, err = b.planCreate(ctx, after)
+		err = b.checkCreate(ctx, after)
 	case a.IsDryRun() && before != nil:
 		err = b.rehearse(ctx, change{before: before.DeepCopy(), after: after.DeepCopy()})
 	}
 	return err
+}
+
+func (b *Backend) checkCreate(ctx context.Context, app *unstructured.Unstructured) error {
+	hr, err := b.planCreate(ctx, app)
+	if err != nil {
+		return err
+	}
+	return b.guard.Check(ctx, capacity.Write{Kind: b.Kind(), Name: app.GetName(), After: hr})
 }
 
 // rehearseScale rehearses the edit of spec that a Scale stands for.
@@ -59,13 +71,20 @@ func (b *Backend) rehearseScale(ctx context.Context, version string, scale *auto
 
 // rehearse tries an update, or a deletion if nothing comes after, without effect.
 func (b *Backend) rehearse(ctx context.Context, c change) error {
-	record, err := b.live(ctx, b.scope(c.before.GetNamespace(), c.before.GetName()), "")
+	scope := b.scope(c.before.GetNamespace(), c.before.GetName())
+	if c.after == nil {
+		b.awaitEdit(ctx, scope)
+	}
+	record, err := b.live(ctx, scope, "")
 	if err != nil || record == nil {
 		return err
 	}
 	if c.after != nil {
 		_, err = b.update(ctx, record, c, true)
 	} else if len(c.before.GetFinalizers()) == 0 {
+		if err := b.checkKeepEdit(record); err != nil {
+			return err
+		}
 		warnIfUnapplied(ctx, record.Release)
 		err = b.raceOrRefusal(ctx, b.mirror.Delete(ctx, record.Release, true), record)
 	}

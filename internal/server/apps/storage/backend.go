@@ -12,6 +12,7 @@ import (
 
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/release"
+	"github.com/chandler-io/chandler/internal/server/apps/capacity"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
@@ -19,6 +20,7 @@ import (
 type Backend struct {
 	kind     atomic.Pointer[definition.Kind]
 	mirror   *mirror.Mirror
+	guard    *capacity.Guard
 	versions *versions
 	// defaults is worked out at the first write.
 	defaults func() map[string]*definition.Defaults
@@ -27,8 +29,8 @@ type Backend struct {
 }
 
 // NewBackend returns the backend of a kind. The convertor calls the kind's webhook, if it has one.
-func NewBackend(kind *definition.Kind, m *mirror.Mirror, convertor runtime.ObjectConvertor) *Backend {
-	b := &Backend{mirror: m, versions: &versions{kind: kind, convertor: convertor}}
+func NewBackend(kind *definition.Kind, m *mirror.Mirror, guard *capacity.Guard, convertor runtime.ObjectConvertor) *Backend {
+	b := &Backend{mirror: m, guard: guard, versions: &versions{kind: kind, convertor: convertor}}
 	b.defaults = sync.OnceValue(func() map[string]*definition.Defaults { return repeatingDefaults(kind) })
 	b.kind.Store(kind)
 	return b
@@ -37,7 +39,7 @@ func NewBackend(kind *definition.Kind, m *mirror.Mirror, convertor runtime.Objec
 // Kind returns the kind with its latest release settings.
 func (b *Backend) Kind() *definition.Kind { return b.kind.Load() }
 
-// SetKind takes new release settings. The kind's form digest must be the same.
+// SetKind takes new release settings and reserves. The kind's form digest must be the same.
 func (b *Backend) SetKind(kind *definition.Kind) { b.kind.Store(kind) }
 
 func (b *Backend) groupKind() schema.GroupKind {

@@ -3,11 +3,15 @@ package storage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/apiserver/pkg/warning"
 
@@ -15,11 +19,17 @@ import (
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
+// editPatience is how long a deletion waits for Flux to apply an edit.
+const editPatience = 5 * time.Second
+
 // Delete is called once an application has no finalizers of its own, or as its last one is removed.
 // Until then its deletion shows only in its metadata, and its chart keeps running.
 func (s *Store) Delete(ctx context.Context, key string, out runtime.Object, preconditions *storage.Preconditions,
 	validate storage.ValidateObjectFunc, _ runtime.Object, _ storage.DeleteOptions) error {
 	scope := s.scope(key)
+	if preconditions == nil || preconditions.ResourceVersion == nil {
+		s.awaitEdit(ctx, scope)
+	}
 	deleted, err := s.attempt(ctx, scope, func(record *mirror.Record) (*mirror.Record, error) {
 		if record == nil {
 			return nil, storage.NewKeyNotFoundError(key, 0)
@@ -51,6 +61,9 @@ func (b *Backend) deleteRelease(ctx context.Context, record *mirror.Record) (*mi
 		return record, nil
 	}
 	found := record.Release
+	if err := b.checkKeepEdit(record); err != nil {
+		return nil, err
+	}
 	// Flux does not uninstall a suspended release, which would leave its pods running with no owner.
 	if record.Release.Spec.Suspend {
 		if err := b.raceOrRefusal(ctx, b.mirror.Delete(ctx, record.Release, true), record); err != nil {
@@ -69,6 +82,26 @@ func (b *Backend) deleteRelease(ctx context.Context, record *mirror.Record) (*mi
 	}
 	warnIfUnapplied(ctx, found)
 	return &mirror.Record{Release: record.Release, ID: record.ID}, nil
+}
+
+// awaitEdit gives Flux a moment to apply an edit that came just before a deletion, since it may say what to keep.
+// Whatever goes wrong here, the deletion meets it again and reports it.
+func (b *Backend) awaitEdit(ctx context.Context, scope mirror.Scope) {
+	_ = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, editPatience, true, func(ctx context.Context) (bool, error) {
+		record, err := b.live(ctx, scope, "")
+		return record == nil || record.Release.DeletionTimestamp != nil || !release.EditUnderWay(record.Release), err
+	})
+}
+
+// checkKeepEdit refuses a deletion that would go by an older choice of what to keep.
+func (b *Backend) checkKeepEdit(record *mirror.Record) error {
+	if !release.KeepEditPending(record.Release) {
+		return nil
+	}
+	refusal := apierrors.NewConflict(b.groupResource(), record.ID.Name, nil)
+	refusal.ErrStatus.Message = fmt.Sprintf("%s %q cannot be deleted yet: the last edit of what to keep (spec.%s) has not taken effect. %s",
+		b.groupResource(), record.ID.Name, strings.Join(b.Kind().Definition.Spec.Release.KeepFields, ", spec."), release.FluxVerdict(record.Release).Message)
+	return refusal
 }
 
 // warnIfUnapplied warns of deleting a release whose spec has changed since Flux last applied it. Helm

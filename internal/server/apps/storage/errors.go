@@ -1,10 +1,12 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -51,13 +53,32 @@ func (b *Backend) writeError(err error, name string) error {
 		answer.Code == http.StatusTooManyRequests:
 		return status
 	case answer.Code == http.StatusForbidden || answer.Code == http.StatusBadRequest || isDenial(err):
-		forbidden := apierrors.NewForbidden(b.groupResource(), name, refusal)
+		forbidden := apierrors.NewForbidden(b.groupResource(), name, cmp.Or(applicationQuotaError(answer), refusal))
 		if answer.Details != nil {
 			forbidden.ErrStatus.Details.Causes = answer.Details.Causes // such as NamespaceTerminating, which controllers act on
 		}
 		return forbidden
 	}
 	return unavailable(err)
+}
+
+// These match kube-apiserver's refusals under a quota of HelmReleases, which to a tenant is one of applications.
+var (
+	quotaFull      = regexp.MustCompile(`exceeded quota: (\S+), requested: count/helmreleases\S+, used: \S+=(\S+), limited: \S+=(\S+)$`)
+	quotaUncounted = regexp.MustCompile(`status unknown for quota: (\S+), resources: count/helmreleases`)
+)
+
+// applicationQuotaError restates a refusal under the quota of applications, and returns nil for any other.
+func applicationQuotaError(refusal metav1.Status) error {
+	if found := quotaFull.FindStringSubmatch(refusal.Message); found != nil {
+		quota, used, limit := found[1], found[2], found[3]
+		return fmt.Errorf("exceeded quota %q: applications: the limit is %s, and this namespace has %s. "+
+			"Delete one, or ask your provider to raise the quota", quota, limit, used)
+	}
+	if found := quotaUncounted.FindStringSubmatch(refusal.Message); found != nil {
+		return fmt.Errorf("quota %q has not counted this namespace's applications yet. Try again in a moment", found[1])
+	}
+	return nil
 }
 
 // isTooLarge recognises the three limits on the way to etcd: kube-apiserver's on a request, its etcd client's

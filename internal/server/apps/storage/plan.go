@@ -49,7 +49,8 @@ func (b *Backend) plan(ctx context.Context, hr *helmv2.HelmRelease, c change) (*
 		edit.NewGeneration = c.before != nil
 	case c.touches("metadata"):
 		edit.Version, edit.KeepValues = recorded, true
-	case edit.Version == recorded && !release.LacksDefaults(hr, kind):
+	case edit.Version == recorded && (!release.LacksDefaults(hr, kind) || release.AwaitsChart(hr, &kind.Settings)):
+		// A GitOps tool applies every application again and again, which must not upgrade them ahead of the rollout.
 		return hr, nil
 	}
 	if appVersion != "" && hr.Spec.Chart == nil && c.touches("appVersion") {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apiserver/pkg/storage"
 
 	"github.com/chandler-io/chandler/internal/release"
+	"github.com/chandler-io/chandler/internal/server/apps/capacity"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
@@ -43,6 +44,11 @@ func (b *Backend) create(ctx context.Context, app *unstructured.Unstructured, dr
 	if err != nil {
 		return nil, err
 	}
+	write := capacity.Write{Kind: b.Kind(), Name: app.GetName(), After: hr, DryRun: dryRun}
+	return b.guard.Do(ctx, write, func() (*mirror.Record, error) { return b.createRelease(ctx, hr, app, dryRun) })
+}
+
+func (b *Backend) createRelease(ctx context.Context, hr *helmv2.HelmRelease, app *unstructured.Unstructured, dryRun bool) (*mirror.Record, error) {
 	record, err := b.mirror.Create(ctx, hr, dryRun)
 	if apierrors.IsAlreadyExists(err) {
 		return nil, b.existsError(ctx, b.scope(app.GetNamespace(), app.GetName()), app.GetName())
@@ -112,7 +118,8 @@ func (b *Backend) update(ctx context.Context, record *mirror.Record, c change, d
 	if err != nil {
 		return nil, err
 	}
-	return b.patch(ctx, record, next, dryRun)
+	write := capacity.Write{Kind: b.Kind(), Name: record.ID.Name, Before: record.Release, After: next, DryRun: dryRun}
+	return b.guard.Do(ctx, write, func() (*mirror.Record, error) { return b.patch(ctx, record, next, dryRun) })
 }
 
 func (b *Backend) patch(ctx context.Context, record *mirror.Record, next *helmv2.HelmRelease, dryRun bool) (*mirror.Record, error) {
