@@ -53,6 +53,12 @@ func chartDirs() ([]string, error) {
 	return append(current, released...), err
 }
 
+// VersionCount returns the number of chart versions in the catalog. No later release has fewer.
+func VersionCount() int {
+	dirs, _ := chartDirs() // its patterns are valid
+	return len(dirs)
+}
+
 func (r *Repository) add(index *repo.IndexFile, dir string) error {
 	archive, err := pack(dir)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,5 +65,25 @@ func TestAVersionKeepsItsContent(t *testing.T) {
 	}
 	for name := range recorded {
 		t.Errorf("%s is no longer served; keep its files under released/", name)
+	}
+}
+
+// With a range, Flux would upgrade every application at once, outside any rollout.
+func TestDefinitionsNameTheNewestVersionAndAllowThoseServed(t *testing.T) {
+	defs, err := Definitions("any")
+	must(t, err)
+	index, _ := served(t)
+	for _, def := range defs {
+		chart := def.Spec.Release.Chart
+		var versions []string
+		for _, entry := range slices.Backward(index.Entries[chart.Name]) {
+			versions = append(versions, entry.Version)
+		}
+		if newest := versions[len(versions)-1]; chart.Version != newest {
+			t.Errorf("%s: version is %q, want %s", def.Name, chart.Version, newest)
+		}
+		if want := strings.Join(versions, " || "); chart.AllowedVersions != want {
+			t.Errorf("%s: allowedVersions is %q, want %s", def.Name, chart.AllowedVersions, want)
+		}
 	}
 }

@@ -57,7 +57,7 @@ spec:
           keepVolume:
             type: boolean
             description: >-
-              Keep the primary's volume when this Postgres is deleted. After changing this, wait for Ready before deleting.
+              Keep the primary's volume when this Postgres is deleted.
               The volume is still billed, and a new Postgres of the same name takes it up if it sets this too.
             default: false
           resources:
@@ -123,10 +123,24 @@ spec:
                   maxLength: 63
   release:
     prefix: postgres-
+    keepFields: [keepVolume]
     chart:
       name: postgres
-      version: 1.x
+      version: 1.1.0
+      allowedVersions: 1.0.0 || 1.1.0
       sourceRef: {kind: HelmRepository, name: chandler-catalog}
+  reserves:
+  - type: primary
+    cpu: self.resources.cpu
+    memory: self.resources.memory
+    storage: self.size
+    storageClass: self.storageClass
+  - type: replica
+    count: self.replicas - 1
+    cpu: self.resources.cpu
+    memory: self.resources.memory
+    storage: self.size
+    storageClass: self.storageClass
   secrets:
     include:
     - resourceNames: ["{{ .release }}-credentials"]

@@ -69,8 +69,22 @@ spec:
     prefix: redis-
     chart:
       name: redis
-      version: 1.x
+      version: 1.1.0
+      allowedVersions: 1.0.0 || 1.1.0
       sourceRef: {kind: HelmRepository, name: chandler-catalog}
+  reserves:
+  - type: replica
+    count: self.replicas
+    cpu: self.resources.cpu
+    memory: self.resources.memory
+    storage: self.size
+    storageClass: self.storageClass
+  - type: sentinel
+    count: "3"
+    cpu: "'50m'"
+    memory: "'64Mi'"
+    storage: "'1Gi'"
+    storageClass: self.storageClass
   secrets:
     include:
     - resourceNames: ["{{ .release }}-credentials"]

@@ -2,6 +2,9 @@ apiVersion: cozystack.io/v1alpha1
 kind: ApplicationDefinition
 metadata:
   name: tenant
+  annotations:
+    # The namespace goes only once Flux has uninstalled what is inside. A worker that waited for it could be the one needed for that.
+    chandler.io/uninstall-wait: "false"
 spec:
   application:
     kind: Tenant
@@ -73,7 +76,8 @@ spec:
     serviceAccountName: ""
     chart:
       name: tenant
-      version: 1.x
+      version: 1.0.0
+      allowedVersions: 1.0.0
       sourceRef: {kind: HelmRepository, name: chandler-catalog}
   dashboard:
     category: Administration

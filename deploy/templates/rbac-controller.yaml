@@ -16,6 +16,10 @@ rules:
 - apiGroups: [{{ .Values.appsGroup | default "apps.cozystack.io" | quote }}]
   resources: ["*"]
   verbs: [patch]
+# A changed definition has its source read again.
+- apiGroups: [source.toolkit.fluxcd.io]
+  resources: [helmrepositories, gitrepositories, buckets]
+  verbs: [get, patch]
 - apiGroups: [apiregistration.k8s.io]
   resources: [apiservices]
   verbs: [list, watch, create, patch, delete]

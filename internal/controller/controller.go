@@ -26,6 +26,7 @@ import (
 	"github.com/chandler-io/chandler/internal/controller/certificate"
 	"github.com/chandler-io/chandler/internal/controller/conversionpolicy"
 	"github.com/chandler-io/chandler/internal/controller/grant"
+	"github.com/chandler-io/chandler/internal/controller/readiness"
 	"github.com/chandler-io/chandler/internal/controller/roles"
 	"github.com/chandler-io/chandler/internal/controller/rollout"
 	"github.com/chandler-io/chandler/internal/controller/seeding"
@@ -81,19 +82,26 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 	if err != nil {
 		return err
 	}
+	charts, err := seeding.SetupRepository(mgr, seeding.RepositoryOptions{
+		Namespace: opts.Namespace, Platform: opts.Platform, Address: opts.CatalogAddress, URL: opts.CatalogURL, Seeds: opts.SeedCatalog,
+	})
+	if err != nil {
+		return err
+	}
 	group := opts.Platform.APIGroup()
 	err = errors.Join(
 		// Serving definitions as kinds.
 		certificate.Setup(mgr, opts.Namespace, serving),
 		apiservice.Setup(mgr, apiservice.Options{Namespace: opts.Namespace, Port: opts.ServerPort, Platform: opts.Platform}, serving),
-		acceptance.Setup(mgr, opts.Platform),
-		rollout.Setup(mgr, opts.Platform, opts.RolloutRate),
-		seeding.SetupRepository(mgr, opts.Namespace, opts.CatalogAddress, opts.CatalogURL),
+		acceptance.Setup(mgr, opts.Namespace, opts.Platform),
+		rollout.Setup(mgr, rollout.Options{Platform: opts.Platform, PerSecond: opts.RolloutRate, Published: charts.Published}),
 		seeding.SetupDefinitions(mgr, seeding.Options{Namespace: opts.Namespace, Catalog: opts.SeedCatalog, ConfigFile: opts.ConfigFile}),
 		// Who may do and see what.
 		roles.SetupKinds(mgr, grants, group),
 		roles.SetupNamespaces(ctx, mgr, grants),
 		access.Setup(ctx, mgr, grants, group),
+		// Whether each application is ready, and why not.
+		readiness.Setup(ctx, mgr, grants, opts.Platform),
 		// Versions of ordinary CRDs.
 		conversionpolicy.Setup(mgr, webhook.Address{Namespace: opts.Namespace, Port: opts.ServerPort}, serving),
 		// Workloads and their usage.
@@ -118,6 +126,7 @@ func newManager(cfg *rest.Config, opts Options) (ctrl.Manager, error) {
 		LeaderElection:                opts.LeaderElect,
 		LeaderElectionID:              "chandler-controller",
 		LeaderElectionNamespace:       opts.Namespace,
+		LeaderElectionLabels:          leaseLabels(),
 		LeaderElectionReleaseOnCancel: true,
 		Cache: cache.Options{
 			DefaultTransform: cache.TransformStripManagedFields(),
@@ -133,7 +142,7 @@ func newManager(cfg *rest.Config, opts Options) (ctrl.Manager, error) {
 // trimRelease drops what no reconciler reads. A cached release may therefore be patched, never updated.
 func trimRelease(obj any) (any, error) {
 	if hr, ok := obj.(*helmv2.HelmRelease); ok {
-		hr.ManagedFields, hr.Status.History, hr.Status.Inventory = nil, nil, nil
+		hr.ManagedFields, hr.Status.History, hr.Status.Inventory = nil, release.TrimHistory(hr.Status.History), nil
 		release.TrimMetadata(hr)
 	}
 	return obj, nil

@@ -161,7 +161,7 @@ func (s *sandbox) flux() []*component {
 		storage := s.ports.address("source-artifacts")
 		all = []*component{
 			s.define(layout.Flux, layout.Flux, helmController, "http", "/readyz",
-				health, "--metrics-addr=0", "--concurrent=32", "--graceful-shutdown-timeout=2s",
+				health, "--metrics-addr=0", "--graceful-shutdown-timeout=2s",
 				"--requeue-dependency=2s", "--max-retry-delay=10s"),
 			s.define(layout.Flux, layout.SourceController, layout.SourceController, "http", "/readyz",
 				"--health-addr="+s.ports.address(layout.SourceController), "--metrics-addr=0", "--concurrent=8",

@@ -4,6 +4,7 @@ package acceptance
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -22,6 +23,7 @@ import (
 	"github.com/chandler-io/chandler/internal/controller/events"
 	"github.com/chandler-io/chandler/internal/controller/single"
 	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/history"
 )
 
 const (
@@ -31,16 +33,18 @@ const (
 	maxProblems = 10
 )
 
-// Setup adds the reconcilers of the Accepted and Established conditions to a manager.
-func Setup(mgr ctrl.Manager, platform definition.Platform) error {
+// Setup adds the reconcilers of the Accepted and Established conditions to a manager. The history of definitions
+// is kept in namespace.
+func Setup(mgr ctrl.Manager, namespace string, platform definition.Platform) error {
+	archive := newArchive(history.Store{Reader: mgr.GetAPIReader(), Writer: mgr.GetClient(), Namespace: namespace})
 	unjudged := predicate.NewPredicateFuncs(func(def client.Object) bool {
 		return def.(*cozyv1.ApplicationDefinition).Status.ObservedGeneration != def.GetGeneration()
 	})
 	edited := predicate.Or[client.Object](unjudged, predicate.AnnotationChangedPredicate{})
 	// One worker, so that two definitions cannot claim a name at once.
 	err := ctrl.NewControllerManagedBy(mgr).Named("acceptance").WithOptions(single.Backoff()).
-		For(&cozyv1.ApplicationDefinition{}, builder.WithPredicates(edited)).
-		Complete(&acceptor{client: mgr.GetClient(), live: mgr.GetAPIReader(), events: events.NewRecorder(mgr), platform: platform})
+		For(&cozyv1.ApplicationDefinition{}, builder.WithPredicates(archive.observer(), edited)).
+		Complete(&acceptor{client: mgr.GetClient(), live: mgr.GetAPIReader(), events: events.NewRecorder(mgr), archive: archive, platform: platform})
 	if err != nil {
 		return err
 	}
@@ -51,6 +55,7 @@ type acceptor struct {
 	client   client.Client
 	live     client.Reader
 	events   events.Recorder
+	archive  *archive
 	platform definition.Platform
 }
 
@@ -69,6 +74,11 @@ func (a *acceptor) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 		}
 		if len(problems) > 0 {
 			result.RequeueAfter = recheck
+		}
+	}
+	if len(problems) == 0 && (!isAccepted(def) || hasOtherAnnotations(def)) {
+		if err := a.archive.saveOutgoing(ctx, a.client, def); err != nil {
+			return result, err
 		}
 	}
 	if len(problems) == 0 {
@@ -93,7 +103,9 @@ func (a *acceptor) publish(ctx context.Context, def *cozyv1.ApplicationDefinitio
 	if def.ResourceVersion == stale {
 		return nil
 	}
+	a.archive.settled(def.UID)
 	recordAccepted(a.events, def, before.Conditions)
+	recordUnsaved(a.events, def, before.Conditions)
 	return wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		cached := &cozyv1.ApplicationDefinition{}
 		err := a.client.Get(ctx, client.ObjectKeyFromObject(def), cached, client.UnsafeDisableDeepCopy)
@@ -105,7 +117,16 @@ func isAccepted(def *cozyv1.ApplicationDefinition) bool {
 	return def.Status.Accepted != nil && def.Status.Accepted.Generation == def.Generation
 }
 
+// hasOtherAnnotations reports whether release settings have changed in an accepted generation.
+func hasOtherAnnotations(def *cozyv1.ApplicationDefinition) bool {
+	return isAccepted(def) && !maps.Equal(def.Status.Accepted.Annotations, definition.ReleaseAnnotations(def))
+}
+
 func accept(def *cozyv1.ApplicationDefinition, kind *definition.Kind) {
+	if hasOtherAnnotations(def) {
+		// Its generation would not tell that it speaks of the form before.
+		apimeta.RemoveStatusCondition(&def.Status.Conditions, cozyv1.ConditionRolledOut)
+	}
 	def.Status.Accepted = &cozyv1.AcceptedDefinition{
 		Format: cozyv1.AcceptedFormat, Generation: def.Generation, Annotations: definition.ReleaseAnnotations(def), Spec: def.Spec,
 	}

@@ -26,10 +26,11 @@ const releaseIndex = "release"
 // releaseOfMonitor returns the name of the HelmRelease that a monitor reports to, if any.
 func releaseOfMonitor(monitor client.Object) string { return usage.ReleaseOfMonitor(monitor) }
 
-// monitors returns an application's monitors, whether they come from its chart or its definition.
-func (r *reconciler) monitors(ctx context.Context, app application) ([]cozyv1.WorkloadMonitor, error) {
+// Monitors returns a release's monitors, whether they come from its chart or its definition. c reads from the
+// cluster that Setup was given.
+func Monitors(ctx context.Context, c client.Reader, hr *helmv2.HelmRelease) ([]cozyv1.WorkloadMonitor, error) {
 	var list cozyv1.WorkloadMonitorList
-	err := r.client.List(ctx, &list, client.InNamespace(app.release.Namespace), client.MatchingFields{releaseIndex: app.release.Name})
+	err := c.List(ctx, &list, client.InNamespace(hr.Namespace), client.MatchingFields{releaseIndex: hr.Name})
 	return list.Items, err
 }
 
@@ -112,36 +113,4 @@ func (r *reconciler) syncMonitor(ctx context.Context, app application, template 
 		return nil, fmt.Errorf("writing WorkloadMonitor %s: %w", name, err)
 	}
 	return monitor, nil
-}
-
-// workloadsReady sums up monitors, or returns nil if there are none. It holds no counts, so that it
-// changes, and causes a write, only when a monitor's verdict does.
-func workloadsReady(monitors []cozyv1.WorkloadMonitor, previous *metav1.Condition) *metav1.Condition {
-	if len(monitors) == 0 {
-		return nil
-	}
-	var down, uncounted []string
-	for _, monitor := range monitors {
-		if monitor.Status.ObservedGeneration == 0 {
-			uncounted = append(uncounted, monitor.Name)
-		} else if !monitor.Status.Operational {
-			down = append(down, monitor.Name)
-		}
-	}
-	condition := &metav1.Condition{
-		Type: appsv1.ConditionWorkloadsReady, Status: metav1.ConditionTrue, Reason: "Operational",
-		Message: "Every monitor has enough ready pods.", LastTransitionTime: metav1.Now(),
-	}
-	switch {
-	case len(down) > 0:
-		condition.Status, condition.Reason = metav1.ConditionFalse, "TooFewReplicas"
-		condition.Message = "Too few pods are ready for " + strings.Join(down, ", ") + "."
-	case len(uncounted) > 0:
-		condition.Status, condition.Reason = metav1.ConditionUnknown, "Pending"
-		condition.Message = "The pods have yet to be counted."
-	}
-	if previous != nil && previous.Status == condition.Status {
-		condition.LastTransitionTime = previous.LastTransitionTime
-	}
-	return condition
 }

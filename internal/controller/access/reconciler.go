@@ -77,7 +77,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 }
 
 func (r *reconciler) sync(ctx context.Context, app application) (reconcile.Result, error) {
-	monitors, err := r.monitors(ctx, app)
+	monitors, err := Monitors(ctx, r.client, app.release)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -91,7 +91,11 @@ func (r *reconciler) sync(ctx context.Context, app application) (reconcile.Resul
 	}
 	// The Role comes first, so that whatever the status lists can be read.
 	if err = r.grant(ctx, app, resources); err == nil {
-		err = r.annotate(ctx, app.release, release.Observed{Resources: resources, WorkloadsReady: workloadsReady(monitors, previous.WorkloadsReady)})
+		observed := release.Observed{Resources: resources}
+		if !release.ReadHealth(app.release).Judged() {
+			observed.WorkloadsReady = previous.WorkloadsReady
+		}
+		err = r.annotate(ctx, app.release, observed)
 	}
 	if err = errors.Join(err, monitorErr, exposeErr); err != nil || owners.lookups == 0 {
 		return reconcile.Result{}, err
@@ -119,7 +123,7 @@ func (r *reconciler) application(hr *helmv2.HelmRelease, definitions map[string]
 	return application{release: hr, definition: def}, def != nil && release.Belongs(hr, def, r.group)
 }
 
-// annotate stores the exposed objects and WorkloadsReady on the release, if they have changed.
+// annotate stores the exposed objects on the release, if they have changed.
 func (r *reconciler) annotate(ctx context.Context, hr *helmv2.HelmRelease, observed release.Observed) error {
 	encoded := observed.Encode()
 	if encoded == hr.Annotations[release.ObservedAnnotation] {

@@ -53,7 +53,7 @@ func Setup(ctx context.Context, mgr manager.Manager, c cluster.Cluster, group st
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 		For(&helmv2.HelmRelease{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: releaseChanged})).
 		Watches(&cozyv1.ApplicationDefinition{}, enqueue(r.forDefinition), builder.WithPredicates(predicate.Funcs{UpdateFunc: definitionChanged})).
-		WatchesRawSource(source.Kind[client.Object](c.GetCache(), &cozyv1.WorkloadMonitor{}, enqueue(forMonitor))).
+		WatchesRawSource(source.Kind[client.Object](c.GetCache(), &cozyv1.WorkloadMonitor{}, enqueue(forMonitor), predicate.Funcs{UpdateFunc: monitorChanged})).
 		WatchesRawSource(source.Kind[client.Object](c.GetCache(), &rbacv1.Role{}, enqueue(forRole))).
 		WatchesRawSource(source.Kind[client.Object](c.GetCache(), &rbacv1.RoleBinding{}, enqueue(r.forBinding)))
 	for _, kind := range selectableKinds {
@@ -68,6 +68,14 @@ func releaseChanged(e event.UpdateEvent) bool {
 	return before.UID != after.UID || before.Generation != after.Generation || !maps.Equal(before.Labels, after.Labels) ||
 		before.Annotations[release.ObservedAnnotation] != after.Annotations[release.ObservedAnnotation] ||
 		before.Status.LastAttemptedRevision != after.Status.LastAttemptedRevision
+}
+
+// monitorChanged leaves out updates of the status, of which every change of a pod brings one.
+func monitorChanged(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld, e.ObjectNew
+	return before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration() ||
+		!maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(before.GetAnnotations(), after.GetAnnotations()) ||
+		!equality.Semantic.DeepEqual(before.GetOwnerReferences(), after.GetOwnerReferences())
 }
 
 func definitionChanged(e event.UpdateEvent) bool {

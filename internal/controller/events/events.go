@@ -41,8 +41,22 @@ var (
 	RolloutPaused   = normal("RolloutPaused", "RollOut")
 	RolloutBlocked  = warning("RolloutBlocked", "RollOut")
 	RolloutFailing  = warning("RolloutFailing", "RollOut")
+	RolloutHalted   = warning("RolloutHalted", "RollOut")
 	RolloutFinished = normal("RolloutFinished", "RollOut")
 )
+
+// What happens to an application.
+var (
+	ApplicationReady = normal("Ready", "Judge")
+	Restoring        = warning("Restoring", "Repair")
+	Replacing        = normal("Replacing", "Repair")
+)
+
+// ApplicationWaiting is an application on its way, with the reason of its Ready condition.
+func ApplicationWaiting(reason string) Reason { return normal(reason, "Judge") }
+
+// ApplicationBroken is an application that is not ready, with the reason of its Ready condition.
+func ApplicationBroken(reason string) Reason { return warning(reason, "Judge") }
 
 // What happens to a certificate's Secret.
 var (

@@ -26,10 +26,10 @@ func (last stage) advance(now stage) (next stage, news bool) {
 	switch {
 	case now == last:
 		return now, false
-	case now.reason == reasonComplete:
+	case now.reason == cozyv1.RolloutReasonComplete:
 		// A new kind, or an edit that touches no release, has had no rollout.
-		return now, last.reason != "" && last.reason != reasonComplete
-	case now.reason == reasonProgressing && last == stage{reasonFailed, now.generation}:
+		return now, last.reason != "" && last.reason != cozyv1.RolloutReasonComplete
+	case now.reason == cozyv1.RolloutReasonProgressing && last == stage{cozyv1.RolloutReasonFailed, now.generation}:
 		// A release that is tried again does not start another rollout.
 		return last, false
 	}
@@ -52,14 +52,16 @@ func (r *reconciler) announce(def *cozyv1.ApplicationDefinition, p progress) {
 		return
 	}
 	switch condition.Reason {
-	case reasonProgressing:
-		r.events.Record(def, events.RolloutStarted, "Updating %d of %d release(s) to generation %d.", p.outdated, p.Total, next.generation)
-	case reasonFailed:
+	case cozyv1.RolloutReasonProgressing:
+		r.events.Record(def, events.RolloutStarted, "Updating %d of %d release(s) to generation %d.", max(p.outdated, int(p.Updating)), p.Total, next.generation)
+	case cozyv1.RolloutReasonFailed:
 		// The condition's message names a tenant's release, which an Event must not.
-		r.events.Record(def, events.RolloutFailing, "%d release(s) cannot be updated. The %s condition says why.", p.failed, condition.Type)
-	case reasonPaused:
+		r.events.Record(def, events.RolloutFailing, "%d release(s) cannot be updated. The %s condition says why.", p.unwritable+int(p.Failed), condition.Type)
+	case cozyv1.RolloutReasonHalted:
+		r.events.Record(def, events.RolloutHalted, "%d upgrade(s) failed. The %s condition names them.", p.Failed, condition.Type)
+	case cozyv1.RolloutReasonPaused:
 		r.events.Record(def, events.RolloutPaused, "%s", condition.Message)
-	case reasonComplete:
+	case cozyv1.RolloutReasonComplete:
 		r.events.Record(def, events.RolloutFinished, "%s", condition.Message)
 	default:
 		r.events.Record(def, events.RolloutBlocked, "%s", condition.Message)

@@ -3,13 +3,15 @@ package rollout
 import (
 	"slices"
 	"testing"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 )
 
 func TestOnlyANewStageIsNews(t *testing.T) {
 	var (
-		complete1, complete2 = stage{reasonComplete, 1}, stage{reasonComplete, 2}
-		running2, running3   = stage{reasonProgressing, 2}, stage{reasonProgressing, 3}
-		failed2, paused2     = stage{reasonFailed, 2}, stage{reasonPaused, 2}
+		complete1, complete2 = stage{cozyv1.RolloutReasonComplete, 1}, stage{cozyv1.RolloutReasonComplete, 2}
+		running2, running3   = stage{cozyv1.RolloutReasonProgressing, 2}, stage{cozyv1.RolloutReasonProgressing, 3}
+		failed2, paused2     = stage{cozyv1.RolloutReasonFailed, 2}, stage{cozyv1.RolloutReasonPaused, 2}
 	)
 	for name, c := range map[string]struct{ passes, want []stage }{
 		"nothing to roll out": {[]stage{complete1, complete1, complete2}, nil},

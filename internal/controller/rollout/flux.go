@@ -43,8 +43,8 @@ func (f *fluxSchema) refresh(ctx context.Context) error {
 	return nil
 }
 
-func uidAndGeneration(crd client.Object) string {
-	return fmt.Sprintf("%s/%d", crd.GetUID(), crd.GetGeneration())
+func uidAndGeneration(object client.Object) string {
+	return fmt.Sprintf("%s/%d", object.GetUID(), object.GetGeneration())
 }
 
 // definitionsFor asks for a pass over every kind when the CRD of HelmReleases changes.

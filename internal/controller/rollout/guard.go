@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/controller/served"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/release"
 )
@@ -69,7 +70,7 @@ func (r *guardReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl
 // abandoned reports whether those who set an application's finalizers can no longer remove them: no
 // served kind shows it, or its tenant is being deleted, and the tenant's roles with it.
 func (r *guardReconciler) abandoned(ctx context.Context, hr *helmv2.HelmRelease) (bool, error) {
-	if def := servedDefinition(ctx, r.client, hr); def == nil || !release.Belongs(hr, def, r.group) {
+	if def := served.Definition(ctx, r.client, hr); def == nil || !release.Belongs(hr, def, r.group) {
 		return true, nil
 	}
 	var namespace corev1.Namespace

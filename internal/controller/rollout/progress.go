@@ -3,10 +3,10 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
@@ -19,45 +19,50 @@ import (
 	"github.com/chandler-io/chandler/internal/release"
 )
 
-// The reasons of the RolledOut condition.
-const (
-	reasonProgressing = "Progressing"
-	reasonPaused      = "Paused"
-	reasonFailed      = "Failed"
-	reasonHeld        = "ChartSwitchNotAcknowledged"
-	reasonFluxTooOld  = "FluxTooOld"
-	reasonComplete    = "Complete"
-)
+// maxNamed is how many failed applications the RolledOut condition names.
+const maxNamed = 10
+
+// maxRecorded is how many of them the status lists.
+const maxRecorded = 100
 
 // progress is what one pass over a kind's releases found.
 type progress struct {
 	cozyv1.Rollout
-	paused           bool
-	outdated, failed int
-	// failure is the first by name, so that the message does not change from pass to pass.
-	failure  string
+	limits
+	// outdated releases are yet to be written, and unwritable ones have refused that.
+	outdated, unwritable int
+	// refusal is the first by name, so that the message does not change from pass to pass.
+	refusal string
+	// failures holds the cause of each failed application, by its name.
+	failures map[string]string
 	versions []string
 	// unsupported holds the fields that the definition sets and the cluster's Flux lacks.
 	unsupported []string
+	fluxWaits   string
 }
 
-func (p *progress) add(hr *helmv2.HelmRelease, version string, v verdict) {
+func (p *progress) add(m *member, version string) {
 	p.Total++
 	switch {
-	case v.state == release.Held:
+	case m.failed():
+		p.Failed++
+		p.failures[m.name()] = m.cause
+	case m.outcome == release.Upgrading:
+		p.Updating++
+	case m.state == release.Held:
 		p.Held++
-	case v.state == release.Pinned:
+	case m.state == release.Pinned:
 		p.Pinned++
-	case !v.outdated && !v.pruned:
+	case !m.outdated && !m.pruned:
 		p.Updated++
 	}
-	if v.outdated {
+	if m.outdated {
 		p.outdated++
 	}
-	if v.failure != nil {
-		p.failed++
-		if text := fmt.Sprintf("%s/%s: %.2000v", hr.Namespace, hr.Name, v.failure); p.failure == "" || text < p.failure {
-			p.failure = text
+	if m.failure != nil {
+		p.unwritable++
+		if text := fmt.Sprintf("%s/%s: %.2000v", m.hr.Namespace, m.hr.Name, m.failure); p.refusal == "" || text < p.refusal {
+			p.refusal = text
 		}
 	}
 	if !slices.Contains(p.versions, version) {
@@ -65,23 +70,55 @@ func (p *progress) add(hr *helmv2.HelmRelease, version string, v verdict) {
 	}
 }
 
+// addDeleted counts the applications that failed and have been deleted since.
+func (p *progress) addDeleted(names []string) {
+	for _, name := range names {
+		p.Failed++
+		p.failures[name] = "deleted since"
+	}
+}
+
+func (p *progress) halted() bool { return int(p.Failed) >= p.maxFailed }
+
+// failureText names the applications that have failed, or is empty.
+func (p *progress) failureText() string {
+	if p.Failed == 0 {
+		return ""
+	}
+	var named []string
+	for _, name := range slices.Sorted(maps.Keys(p.failures)) {
+		named = append(named, fmt.Sprintf("%s (%s)", name, p.failures[name]))
+	}
+	if len(named) > maxNamed {
+		named = append(named[:maxNamed], fmt.Sprintf("and %d more", len(named)-maxNamed))
+	}
+	return fmt.Sprintf("%d upgrade(s) failed: %s.", p.Failed, strings.Join(named, ", "))
+}
+
 func (p *progress) condition(def *cozyv1.ApplicationDefinition) metav1.Condition {
 	c := metav1.Condition{Type: cozyv1.ConditionRolledOut, Status: metav1.ConditionFalse, ObservedGeneration: def.Generation}
 	switch {
-	case p.failed > 0:
-		c.Reason, c.Message = reasonFailed, fmt.Sprintf("%d release(s) cannot be updated, such as %s", p.failed, p.failure)
+	case p.halted():
+		c.Reason, c.Message = cozyv1.RolloutReasonHalted, fmt.Sprintf(
+			`%s %d release(s) are left as they were. Mend the definition, go back with "chandler rollout undo %s", or go on with "chandler rollout resume %[3]s".`,
+			p.failureText(), p.outdated, def.Name)
+	case p.unwritable > 0:
+		c.Reason, c.Message = cozyv1.RolloutReasonFailed, fmt.Sprintf("%d release(s) cannot be updated, such as %s", p.unwritable, p.refusal)
 	case p.outdated > 0 && p.paused:
-		c.Reason, c.Message = reasonPaused, fmt.Sprintf("%d release(s) wait until annotation %s is removed.", p.outdated, cozyv1.RolloutAnnotation)
-	case p.outdated > 0:
-		c.Reason, c.Message = reasonProgressing, fmt.Sprintf("%d of %d release(s) are yet to be updated.", p.outdated, p.Total)
+		c.Reason, c.Message = cozyv1.RolloutReasonPaused, fmt.Sprintf("%d release(s) wait until annotation %s is removed.", p.outdated, cozyv1.RolloutAnnotation)
+	case p.outdated > 0 || p.Updating > 0:
+		c.Reason, c.Message = cozyv1.RolloutReasonProgressing, strings.TrimSpace(fmt.Sprintf(
+			"%d of %d release(s) are updated, and %d are upgrading. %s", p.Updated, p.Total, p.Updating, p.failureText()))
+	case p.Failed > 0:
+		c.Reason, c.Message = cozyv1.RolloutReasonFailed, p.failureText()
 	case p.Held > 0:
-		c.Reason, c.Message = reasonHeld, fmt.Sprintf(
+		c.Reason, c.Message = cozyv1.RolloutReasonHeld, fmt.Sprintf(
 			"%d release(s) are on another chart, and moving them can delete their data. To move them, annotate this definition with %s=%s",
 			p.Held, cozyv1.SwitchChartAnnotation, release.ChartID(def))
 	case len(p.unsupported) > 0:
-		c.Reason, c.Message = reasonFluxTooOld, "Releases go without some settings."
+		c.Reason, c.Message = cozyv1.RolloutReasonFluxTooOld, "Releases go without some settings."
 	default:
-		c.Status, c.Reason = metav1.ConditionTrue, reasonComplete
+		c.Status, c.Reason = metav1.ConditionTrue, cozyv1.RolloutReasonComplete
 		c.Message = fmt.Sprintf("%d release(s) follow the definition, and %d are pinned.", p.Updated, p.Pinned)
 	}
 	if len(p.unsupported) > 0 {
@@ -94,7 +131,8 @@ func (p *progress) condition(def *cozyv1.ApplicationDefinition) metav1.Condition
 // writeStatus writes a pass's findings to the definition's status, if they have changed.
 func (r *reconciler) writeStatus(ctx context.Context, def *cozyv1.ApplicationDefinition, p progress) (ctrl.Result, error) {
 	before, served := def.Status.DeepCopy(), def.Served()
-	def.Status.Rollout = &p.Rollout
+	def.Status.Rollout, def.Status.FluxWaits = &p.Rollout, p.fluxWaits
+	def.Status.FailedApplications = slices.Sorted(maps.Keys(p.failures))[:min(len(p.failures), maxRecorded)]
 	apimeta.SetStatusCondition(&def.Status.Conditions, p.condition(served))
 	for _, version := range p.versions {
 		if definition.HasVersion(served, version) && !slices.Contains(def.Status.StoredVersions, version) {
@@ -107,7 +145,7 @@ func (r *reconciler) writeStatus(ctx context.Context, def *cozyv1.ApplicationDef
 			return ctrl.Result{}, err
 		}
 	}
-	if p.outdated > 0 && !p.paused {
+	if p.Updating > 0 || p.unwritable > 0 || (p.outdated > 0 && !p.paused && !p.halted()) {
 		return ctrl.Result{RequeueAfter: passInterval}, nil
 	}
 	return ctrl.Result{}, nil

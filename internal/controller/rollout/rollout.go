@@ -1,10 +1,12 @@
-// Package rollout brings existing releases up to their definition at a bounded rate, and reports progress.
+// Package rollout brings existing releases up to their definition, a few at a time, and reports progress.
 //
-// One reconcile is a pass over all the releases of one kind. A pass updates as many as the rate allows and
-// counts the rest, and passes repeat until none is outdated.
+// One reconcile is a pass over all the releases of one kind. It judges each (verdict.go), chooses those whose turn
+// it is (schedule.go), writes them (update.go) and counts (progress.go). Passes repeat until nothing is outdated or
+// upgrading. What is under way is marked on the releases themselves, so a restart loses nothing.
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,11 +15,11 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,12 +33,18 @@ import (
 	"github.com/chandler-io/chandler/internal/release"
 )
 
-// retryAfter is how long a release that could not be updated is left alone.
-const retryAfter = 15 * time.Second
+// Options configures the reconciler.
+type Options struct {
+	Platform definition.Platform
+	// PerSecond is the most releases that are updated in a second, over all kinds.
+	PerSecond float64
+	// Published reports false for a source that is about to be pointed at newer charts.
+	Published func(helmv2.CrossNamespaceObjectReference) bool
+}
 
-// Setup adds the reconciler to a manager. It updates at most perSecond releases a second, over all kinds.
-func Setup(mgr ctrl.Manager, platform definition.Platform, perSecond float64) error {
-	if perSecond <= 0 {
+// Setup adds the reconciler to a manager.
+func Setup(mgr ctrl.Manager, opts Options) error {
+	if opts.PerSecond <= 0 {
 		return errors.New("the rollout rate must be above zero")
 	}
 	apps, err := dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
@@ -44,12 +52,13 @@ func Setup(mgr ctrl.Manager, platform definition.Platform, perSecond float64) er
 		return err
 	}
 	r := &reconciler{
-		client: mgr.GetClient(), apps: apps, platform: platform,
-		limiter: rate.NewLimiter(rate.Limit(perSecond), max(1, int(perSecond))),
-		events:  events.NewRecorder(mgr),
-		memos:   map[string]*memo{},
-		stages:  map[string]stage{},
-		flux:    fluxSchema{cached: mgr.GetClient(), live: mgr.GetAPIReader()},
+		client: mgr.GetClient(), live: mgr.GetAPIReader(), apps: apps, platform: opts.Platform, published: opts.Published,
+		limiter:   rate.NewLimiter(rate.Limit(opts.PerSecond), max(1, int(opts.PerSecond))),
+		events:    events.NewRecorder(mgr),
+		memos:     map[string]*memo{},
+		stages:    map[string]stage{},
+		refreshes: map[string]refresh{},
+		flux:      fluxSchema{cached: mgr.GetClient(), live: mgr.GetAPIReader()},
 	}
 	err = ctrl.NewControllerManagedBy(mgr).Named("rollout").WithOptions(single.Backoff()).
 		For(&cozyv1.ApplicationDefinition{}).
@@ -59,36 +68,22 @@ func Setup(mgr ctrl.Manager, platform definition.Platform, perSecond float64) er
 	if err != nil {
 		return err
 	}
-	return setupGuard(mgr, platform)
+	return setupGuard(mgr, opts.Platform)
 }
 
 type reconciler struct {
-	client   client.Client
-	apps     dynamic.Interface
-	platform definition.Platform
-	limiter  *rate.Limiter
-	events   events.Recorder
-	flux     fluxSchema
-	// These two are by the name of a definition.
-	memos  map[string]*memo
-	stages map[string]stage
-}
-
-// memo is what the last pass found. A verdict is reused while the release and the settings are unchanged.
-type memo struct {
-	settings string
-	verdicts map[types.UID]verdict
-}
-
-// verdict is what a pass found about one resourceVersion of a release.
-type verdict struct {
-	resourceVersion string
-	state           release.State
-	// outdated is set if the release needs a write, and pruned if no write can give it all its settings.
-	outdated, pruned bool
-	// failure is why the last attempt failed, and retry when to make the next.
-	failure error
-	retry   time.Time
+	client    client.Client
+	live      client.Reader
+	apps      dynamic.Interface
+	platform  definition.Platform
+	published func(helmv2.CrossNamespaceObjectReference) bool
+	limiter   *rate.Limiter
+	events    events.Recorder
+	flux      fluxSchema
+	// These three are by the name of a definition.
+	memos     map[string]*memo
+	stages    map[string]stage
+	refreshes map[string]refresh
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -96,6 +91,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err := r.client.Get(ctx, req.NamespacedName, def); err != nil || def.Status.Accepted == nil {
 		delete(r.memos, req.Name)
 		delete(r.stages, req.Name)
+		delete(r.refreshes, req.Name)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	settings, _ := definition.Resolve(def.Served(), r.platform)
@@ -106,89 +102,116 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	var releases helmv2.HelmReleaseList
-	err = r.client.List(ctx, &releases, client.MatchingLabels{appsv1.KindLabel: def.Spec.Application.Kind}, client.UnsafeDisableDeepCopy)
+	members, err := r.members(ctx, def, settings)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	last, next := r.memos[def.Name], &memo{
-		settings: fmt.Sprint(def.UID, def.Status.Accepted.Generation, def.Status.Accepted.Annotations, settings.UnrecordedVersion, r.flux.source),
-		verdicts: make(map[types.UID]verdict, len(releases.Items)),
+	if err := r.forgive(ctx, def, members); err != nil {
+		return ctrl.Result{}, err
 	}
-	if last == nil || last.settings != next.settings {
-		last = &memo{}
+	tally := progress{limits: limitsOf(def, len(members)), unsupported: unsupported, failures: map[string]string{}}
+	tally.addDeleted(deletedFailures(def, members))
+	// Releases wait for a change of who waits to be stored, or they would be written twice.
+	if tally.fluxWaits = fluxWaits(members, def.Status.FluxWaits); tally.fluxWaits == def.Status.FluxWaits {
+		err = r.advance(ctx, members, settings, tally.after(int(tally.Failed)))
 	}
-	r.memos[def.Name] = next
-
-	tally := progress{paused: def.Annotations[cozyv1.RolloutAnnotation] == cozyv1.RolloutPaused, unsupported: unsupported}
-	for i := range releases.Items {
-		hr := &releases.Items[i]
-		if !release.Belongs(hr, def, r.platform.APIGroup()) || hr.DeletionTimestamp != nil {
-			continue
-		}
-		v := last.verdicts[hr.UID]
-		if v.resourceVersion != hr.ResourceVersion {
-			v = r.judge(hr, settings)
-		}
-		if v.outdated && !tally.paused && time.Now().After(v.retry) && r.limiter.Allow() {
-			v = r.attempt(ctx, hr, settings, v)
-		}
-		next.verdicts[hr.UID] = v
-		tally.add(hr, release.StoredVersion(hr, settings), v)
+	for _, m := range members {
+		r.memos[def.Name].verdicts[m.hr.UID] = m.verdict
+		tally.add(m, release.StoredVersion(m.hr, settings))
+	}
+	if err != nil {
+		return ctrl.Result{}, err
 	}
 	r.announce(def, tally)
 	return r.writeStatus(ctx, def, tally)
 }
 
-func (r *reconciler) judge(hr *helmv2.HelmRelease, settings *definition.Settings) verdict {
-	p, err := planFor(hr, settings, r.flux.Schema)
-	outdated := p.next != nil || err != nil || p.state == release.Unconverted
-	return verdict{resourceVersion: hr.ResourceVersion, state: p.state, outdated: outdated, pruned: p.pruned}
-}
-
-// attempt updates an outdated release, and returns the verdict that holds until the cache shows a newer one.
-func (r *reconciler) attempt(ctx context.Context, hr *helmv2.HelmRelease, settings *definition.Settings, v verdict) verdict {
-	written, err := r.update(ctx, hr, settings)
-	switch {
-	case err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
-		v.failure, v.retry = err, time.Now().Add(retryAfter)
-	case written != nil && written.ResourceVersion == hr.ResourceVersion:
-		// The patch changed nothing, so the cached copy was wrong. For a moment after a CRD gains a field, open watches still prune
-		// it, and no later event need come to correct the cached copy.
-		return r.judge(written, settings)
-	default:
-		v.failure, v.retry = nil, time.Now().Add(time.Second)
-	}
-	return v
-}
-
-// update returns the release as the cluster stored it, or nil if it did not patch the release.
-func (r *reconciler) update(ctx context.Context, hr *helmv2.HelmRelease, settings *definition.Settings) (*helmv2.HelmRelease, error) {
-	p, err := planFor(hr, settings, r.flux.Schema)
+// members judges a kind's releases, and starts a new memo for them.
+func (r *reconciler) members(ctx context.Context, def *cozyv1.ApplicationDefinition, settings *definition.Settings) (members []*member, _ error) {
+	var releases helmv2.HelmReleaseList
+	err := r.client.List(ctx, &releases, client.MatchingLabels{appsv1.KindLabel: def.Spec.Application.Kind}, client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return nil, err
 	}
-	if p.state == release.Unconverted {
-		return nil, r.convert(ctx, hr, settings)
+	accepted := def.Status.Accepted
+	last, next := cmp.Or(r.memos[def.Name], &memo{}), &memo{
+		settings: fmt.Sprint(def.UID, accepted.Generation, accepted.Annotations, settings.UnrecordedVersion, settings.FluxWaits, r.flux.source),
+		verdicts: make(map[types.UID]verdict, len(releases.Items)),
 	}
-	patch, err := release.Patch(hr, p.next)
-	if err != nil || patch == nil {
-		return nil, err
+	r.memos[def.Name] = next
+	now := time.Now()
+	for i := range releases.Items {
+		if hr := &releases.Items[i]; release.Belongs(hr, def, r.platform.APIGroup()) && hr.DeletionTimestamp == nil {
+			v := r.recall(last, last.settings == next.settings, hr, settings, now)
+			members = append(members, &member{hr: hr, verdict: v, resting: now.Before(v.retry)})
+		}
 	}
-	// The answer goes into an empty object, where a field that the cluster dropped stays absent.
-	written := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: hr.Namespace, Name: hr.Name}}
-	if err := r.client.Patch(ctx, written, client.RawPatch(types.JSONPatchType, patch)); err != nil {
-		return nil, err
-	}
-	return written, checkKept(written, settings, r.flux.Schema)
+	return members, nil
 }
 
-// convert has the server move a release to the storage version, by a write that changes nothing else.
-func (r *reconciler) convert(ctx context.Context, hr *helmv2.HelmRelease, settings *definition.Settings) error {
-	id, _ := release.Identify(hr)
-	versions := definition.ServedVersions(settings.Definition)
-	version := versions[max(0, slices.Index(versions, settings.StorageVersion))]
-	resource := schema.GroupVersionResource{Group: id.Group, Version: version, Resource: settings.Definition.Spec.Application.Plural}
-	_, err := r.apps.Resource(resource).Namespace(hr.Namespace).Patch(ctx, id.Name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{})
-	return err
+// advance writes the releases whose turn it is.
+func (r *reconciler) advance(ctx context.Context, members []*member, settings *definition.Settings, l limits) error {
+	def := settings.Definition
+	for _, m := range members {
+		if m.unanchored && !m.resting {
+			r.anchor(ctx, m, settings)
+		}
+	}
+	movesChart := slices.ContainsFunc(members, func(m *member) bool { return m.movesChart })
+	// New orders need the new version too, so a new generation has the source read even if no release moves.
+	if isNewGeneration(def) || movesChart {
+		if !r.refreshSource(ctx, def) && movesChart {
+			return nil
+		}
+	}
+	if l.paused || !slices.ContainsFunc(members, func(m *member) bool { return m.outdated }) {
+		return nil
+	}
+	if err := r.markCanaries(ctx, members, def.Spec.Rollout); err != nil {
+		return err
+	}
+	slices.SortFunc(members, func(a, b *member) int {
+		return cmp.Or(cmp.Compare(a.hr.Namespace, b.hr.Namespace), cmp.Compare(a.hr.Name, b.hr.Name))
+	})
+	for _, m := range schedule(members, l) {
+		if !m.resting && r.limiter.Allow() {
+			r.attempt(ctx, m, settings)
+		}
+	}
+	return nil
+}
+
+func (r *reconciler) markCanaries(ctx context.Context, members []*member, policy *cozyv1.RolloutPolicy) error {
+	if policy == nil || policy.Canary == nil {
+		return nil
+	}
+	selector, err := metav1.LabelSelectorAsSelector(policy.Canary)
+	if err != nil {
+		return err
+	}
+	var namespaces metav1.PartialObjectMetadataList
+	namespaces.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("NamespaceList"))
+	if err := r.live.List(ctx, &namespaces, client.MatchingLabelsSelector{Selector: selector}); err != nil {
+		return fmt.Errorf("listing the canary namespaces: %w", err)
+	}
+	canaries := sets.New[string]()
+	for _, namespace := range namespaces.Items {
+		canaries.Insert(namespace.Name)
+	}
+	for _, m := range members {
+		m.canary = canaries.Has(m.hr.Namespace)
+	}
+	return nil
+}
+
+// fluxWaits returns why Flux must wait for a new release of a kind: because it must for all those that can tell.
+// If none can, it returns what was known.
+func fluxWaits(members []*member, known string) (why string) {
+	for _, m := range members {
+		if m.judged && m.fluxWaits == "" {
+			return ""
+		}
+		why = max(why, m.fluxWaits)
+	}
+	return cmp.Or(why, known)
 }

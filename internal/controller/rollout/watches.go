@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
-	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/controller/served"
 )
 
 // passInterval spaces the passes over a kind, each of which visits all its releases.
@@ -22,7 +22,7 @@ type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 // releaseEvents gathers the events of a kind's releases into one pass for each interval.
 func (r *reconciler) releaseEvents() handler.EventHandler {
 	enqueue := func(ctx context.Context, q queue, hr client.Object) {
-		if def := servedDefinition(ctx, r.client, hr); def != nil {
+		if def := served.Definition(ctx, r.client, hr); def != nil {
 			q.AddAfter(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(def)}, passInterval)
 		}
 	}
@@ -36,17 +36,4 @@ func (r *reconciler) releaseEvents() handler.EventHandler {
 			}
 		},
 	}
-}
-
-// servedDefinition returns the definition that serves a release's kind, for reading only, or nil.
-func servedDefinition(ctx context.Context, c client.Reader, hr client.Object) *cozyv1.ApplicationDefinition {
-	var defs cozyv1.ApplicationDefinitionList
-	// The cache fails only when the process is stopping.
-	_ = c.List(ctx, &defs, client.UnsafeDisableDeepCopy)
-	for i := range defs.Items {
-		if def := &defs.Items[i]; def.Status.Accepted != nil && def.Spec.Application.Kind == hr.GetLabels()[appsv1.KindLabel] {
-			return def
-		}
-	}
-	return nil
 }

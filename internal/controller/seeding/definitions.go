@@ -147,7 +147,7 @@ func (s *seeder) seedCatalog(ctx context.Context, existing []cozyv1.ApplicationD
 			switch have := find(existing, want.Name); {
 			case have == nil && seeded.Data[want.Name] == "" && !s.claimed(want, existing):
 				err = s.create(ctx, want, byCatalog)
-			case have != nil && have.Annotations[cozyv1.ManagedByAnnotation] == byCatalog && have.Annotations[digestAnnotation] != digest(want):
+			case have != nil && needsUpgrade(have, want):
 				err = s.update(ctx, have, want)
 			}
 			errs = append(errs, err)
@@ -158,6 +158,11 @@ func (s *seeder) seedCatalog(ctx context.Context, existing []cozyv1.ApplicationD
 		return nil
 	})
 	return errors.Join(append(errs, err)...)
+}
+
+// needsUpgrade reports whether a definition is the catalog's, and from another build.
+func needsUpgrade(have, want *cozyv1.ApplicationDefinition) bool {
+	return have.Annotations[cozyv1.ManagedByAnnotation] == byCatalog && have.Annotations[digestAnnotation] != digest(want)
 }
 
 // claimed reports whether the administrator has defined a kind by one of def's names.

@@ -38,8 +38,8 @@ import (
 
 const (
 	fieldManager = "helm-controller"
-	// workers is high because each waits for a whole release to become ready.
-	workers = 32
+	// workers is helm-controller's default. As there, each is held for as long as Helm waits.
+	workers = 4
 	// waitInterval is how soon a release looks again for a source or a dependency.
 	waitInterval = 2 * time.Second
 )

@@ -56,6 +56,10 @@ func (a *attempt) release(ctx context.Context, in inputs) (reconcile.Result, err
 		a.hr.Status.ClearHistory()
 		return a.act(ctx, h, installStep, in, 0)
 	case !forced && a.inSync(last, in):
+		if err := h.createMissing(last); err != nil {
+			mark(a.hr, meta.ReadyCondition, metav1.ConditionFalse, "ReconcileError", err.Error())
+			return reconcile.Result{}, err
+		}
 		return a.confirm(), nil
 	case !forced && a.outOfRetries():
 		return a.giveUp(), nil
