@@ -10,52 +10,61 @@ linters:
     depguard:
       rules:
         cli:
-          files: ["**/internal/{sandbox,console,install,credentials,define,evolve,server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          files: ["**/internal/{sandbox,console,install,status,rollout,credentials,define,evolve,server,controller,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/cli, desc: &up "imports point down the table in docs/architecture.md"}]
         sandbox:
-          files: ["**/internal/{console,install,credentials,define,evolve,server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          files: ["**/internal/{console,install,status,rollout,credentials,define,evolve,server,controller,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/sandbox, desc: *up}]
         console:
-          files: ["**/internal/{install,credentials,define,evolve,server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          files: ["**/internal/{install,status,rollout,credentials,define,evolve,server,controller,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/console, desc: *up}]
         install:
-          files: ["**/internal/{credentials,define,evolve,server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          files: ["**/internal/{status,rollout,credentials,define,evolve,server,controller,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/install, desc: *up}]
+        status:
+          files: ["**/internal/{rollout,credentials,define,evolve,server,controller,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/status, desc: *up}]
+        rollout:
+          files: ["**/internal/{credentials,define,evolve,server,controller,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/rollout, desc: *up}]
         credentials:
-          files: ["**/internal/{define,evolve,server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          files: ["**/internal/{define,evolve,server,controller,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/credentials, desc: *up}]
         define:
-          files: ["**/internal/{evolve,server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          files: ["**/internal/{evolve,server,controller,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/define, desc: *up}]
         evolve:
-          files: ["**/internal/{server,controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          files: ["**/internal/{server,controller,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/evolve, desc: *up}]
         server:
-          files: ["**/internal/{controller,billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          files: ["**/internal/{controller,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/server, desc: *up}]
         controller:
-          files: ["**/internal/{billing,release,definition,conversion,values,certs,kube}/**", "!$test"]
+          files: ["**/internal/{history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/controller, desc: *up}]
+        history:
+          files: ["**/internal/{billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/history, desc: *up}]
         billing:
-          files: ["**/internal/{release,definition,conversion,values,certs,kube}/**", "!$test"]
+          files: ["**/internal/{release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/billing, desc: *up}]
         conversion-webhook:
-          files: ["**/internal/{release,definition,conversion,values,certs,kube}/**", "!**/conversion/webhook/**", "!$test"]
+          files: ["**/internal/{release,definition,conversion,values,certs,kube,terminal}/**", "!**/conversion/webhook/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/conversion/webhook, desc: *up}]
         release:
-          files: ["**/internal/{definition,conversion,values,certs,kube}/**", "!**/conversion/webhook/**", "!$test"]
+          files: ["**/internal/{definition,conversion,values,certs,kube,terminal}/**", "!**/conversion/webhook/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/release, desc: *up}]
         definition:
-          files: ["**/internal/{conversion,values,certs,kube}/**", "!**/conversion/webhook/**", "!$test"]
+          files: ["**/internal/{conversion,values,certs,kube,terminal}/**", "!**/conversion/webhook/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/definition, desc: *up}]
         conversion:
-          files: ["**/internal/{values,certs,kube}/**", "!$test"]
+          files: ["**/internal/{values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/conversion, desc: *up}]
         values:
-          files: ["**/internal/{certs,kube}/**", "!$test"]
+          files: ["**/internal/{certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/values, desc: *up}]
         certs:
-          files: ["**/internal/kube/**", "!$test"]
+          files: ["**/internal/{kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/certs, desc: *up}]
   exclusions:
     presets: [std-error-handling]

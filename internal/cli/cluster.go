@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	"github.com/chandler-io/chandler/internal/terminal"
 )
 
 // kubeFlags gives a command kubectl's flags for choosing a cluster, a user and a namespace.
@@ -17,4 +20,12 @@ func kubeFlags(cmd *cobra.Command) *genericclioptions.ConfigFlags {
 // groupFlag gives a command the flag that renames the group of application kinds.
 func groupFlag(cmd *cobra.Command, group *string) {
 	cmd.Flags().StringVar(group, "apps-group", appsv1.DefaultGroup, "API group of application kinds")
+}
+
+// printable makes an error safe for the terminal. One from the cluster can quote what a tenant wrote.
+func printable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(terminal.Line(err.Error()))
 }

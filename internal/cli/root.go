@@ -38,11 +38,11 @@ func newRoot(program string) *cobra.Command {
 	}
 	root.AddCommand(
 		// For tenants.
-		newCredentialsCommand(), newUsageCommand(),
+		newStatusCommand(), newCredentialsCommand(), newUsageCommand(),
 		// For authors of kinds.
 		newDefineCommand(), newLintCommand(), newConvertCommand(), newMigrateCommand(),
 		// For the platform.
-		newSandboxCommand(), newInstallCommand(), newCheckCommand(), newUninstallCommand(), newVersionCommand(),
+		newSandboxCommand(), newInstallCommand(), newCheckCommand(), newRolloutCommand(), newUninstallCommand(), newVersionCommand(),
 		// The processes that the chart runs.
 		newServerCommand(), newControllerCommand(), newConsoleCommand(),
 	)

@@ -11,6 +11,7 @@ import (
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/define/load"
@@ -120,6 +121,19 @@ func (d *draft) warn(format string, args ...any) {
 	d.notes = append(d.notes, schema.Note{Level: schema.Warning, Text: fmt.Sprintf(format, args...)})
 }
 
+// waitForHooks has Flux wait for the chart's objects if it has hooks that follow them. Otherwise Helm would start
+// those hooks at once.
+func (d *draft) waitForHooks(hooks []string) {
+	if len(hooks) == 0 {
+		return
+	}
+	metav1.SetMetaDataAnnotation(&d.def.ObjectMeta, cozyv1.DisableWaitAnnotation, "false")
+	for _, hook := range hooks {
+		d.notes = append(d.notes, schema.Note{Level: schema.Warning, Subject: hook, Text: "post-install and post-upgrade hooks expect the workloads to be up, " +
+			"so the definition has " + cozyv1.DisableWaitAnnotation + `: "false". Flux then waits, and each stuck application holds one of its workers`})
+	}
+}
+
 // fill completes the definition from the chart. The schema comes last, and gets the room that is left.
 func (d *draft) fill(ctx context.Context, offer offer) error {
 	if d.chart.Metadata.Type == "library" {
@@ -146,6 +160,7 @@ func (d *draft) fill(ctx context.Context, offer offer) error {
 	}
 	spec.Workloads, spec.Secrets, spec.Services, spec.Ingresses = proposal.Workloads, proposal.Secrets, proposal.Services, proposal.Ingresses
 	d.notes = append(d.notes, proposal.Notes...)
+	d.waitForHooks(proposal.PostHooks)
 	options := offer.schemaOptions(ctx)
 	options.ObjectValues = proposal.ObjectValues
 	return d.setSchema(options)

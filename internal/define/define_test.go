@@ -270,3 +270,17 @@ func TestConfig(t *testing.T) {
 		t.Errorf("an empty file gives %v", err)
 	}
 }
+
+func TestFluxWaitsForAChartWithPostHooks(t *testing.T) {
+	for hook, want := range map[string]string{
+		"post-install": "false", "pre-install, Post-Upgrade": "false", "test,post-install": "false",
+		"pre-install,pre-upgrade": "", "post-delete": "", "test": "",
+	} {
+		p := run(t, folder(t, files{"templates/job.yaml": `{apiVersion: batch/v1, kind: Job,
+  metadata: {name: "{{ .Release.Name }}-seed", annotations: {helm.sh/hook: "` + hook + `"}}}`}))
+		explained := strings.Contains(p.report, "Job {{ .release }}-seed: post-install and post-upgrade hooks expect the workloads to be up")
+		if got := p.def.Annotations[cozyv1.DisableWaitAnnotation]; got != want || explained != (want != "") {
+			t.Errorf("%s: got %q, want %q; the report is:\n%s", hook, got, want, p.report)
+		}
+	}
+}

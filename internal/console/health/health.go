@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	"github.com/chandler-io/chandler/internal/status"
 )
 
 // Tone is how a state should look.
@@ -27,82 +28,67 @@ type State struct {
 	Tone Tone
 	// Label is a word or two, and Summary a sentence.
 	Label, Summary string
-	// Detail is the cluster's own message, where something is wrong.
+	// Detail is the API's own message.
 	Detail string
+	// Reason names the cause, where something is wrong.
+	Reason string
 	Since  time.Time
 }
 
-// failures explains the reasons that Flux gives.
-var failures = map[string]string{
-	"InstallFailed":      "The installation failed.",
-	"UpgradeFailed":      "The last change could not be applied.",
-	"RollbackSucceeded":  "The last change failed and was undone.",
-	"RollbackFailed":     "The last change failed and could not be undone.",
-	"UninstallSucceeded": "The installation failed and was removed.",
-	"UninstallFailed":    "It could not be removed.",
-	"TestFailed":         "It is installed, but its own tests failed.",
-	"ArtifactFailed":     "Its chart could not be fetched. Your provider has to mend this.",
-	"ValuesError":        "Its settings could not be put together.",
-	"AccessDenied":       "It may not use its chart. Your provider has to mend this.",
-}
-
-var waits = map[string]string{
-	"SourceNotReady":     "It is waiting for its chart.",
-	"DependencyNotReady": "It is waiting for something it depends on.",
-}
-
-func explain(c *metav1.Condition) string {
-	return cmp.Or(failures[c.Reason], waits[c.Reason], "It is not working ("+c.Reason+").")
+// phases says what each phase means. The cause and the next step come from the API.
+var phases = map[appsv1.Phase]State{
+	appsv1.PhasePending:    {Tone: Busy, Summary: "Work on it has not begun."},
+	appsv1.PhaseInstalling: {Tone: Busy, Summary: "It is being set up."},
+	appsv1.PhaseUpdating:   {Tone: Busy, Summary: "A change is on its way."},
+	appsv1.PhaseReady:      {Tone: Good, Summary: "It is up, with its current settings."},
+	appsv1.PhaseDegraded:   {Tone: Warning, Summary: "It was up with its current settings, and something has gone wrong since."},
+	appsv1.PhaseFailed:     {Tone: Bad, Summary: "It cannot come up with its current settings."},
+	appsv1.PhaseDeleting:   {Tone: Busy, Summary: "It is being removed."},
 }
 
 // Of sums up an application.
 func Of(app *appsv1.Application) State {
-	conditions := app.Status.Conditions
-	ready := cmp.Or(apimeta.FindStatusCondition(conditions, appsv1.ConditionReady), &metav1.Condition{Status: metav1.ConditionUnknown})
-	released := apimeta.FindStatusCondition(conditions, appsv1.ConditionReleased)
-	workloads := apimeta.FindStatusCondition(conditions, appsv1.ConditionWorkloadsReady)
-	failed := ready.Status == metav1.ConditionFalse
-	switch {
-	case app.DeletionTimestamp != nil && ready.Reason == "UninstallFailed":
-		return State{Tone: Bad, Label: "Deleting", Summary: explain(ready), Detail: ready.Message}
-	case app.DeletionTimestamp != nil:
-		return State{Tone: Busy, Label: "Deleting", Summary: "It is being removed."}
-	case apimeta.IsStatusConditionTrue(conditions, appsv1.ConditionSuspended):
-		return State{Tone: Warning, Label: "Suspended", Summary: "Your provider has paused changes. Edits are kept, and take effect when it resumes."}
-	case failed && waits[ready.Reason] != "":
-		return State{Tone: Busy, Label: "Waiting", Summary: explain(ready), Detail: ready.Message}
-	case failed:
-		return State{Tone: Bad, Label: "Failed", Summary: explain(ready), Detail: ready.Message}
-	case ready.Status == metav1.ConditionTrue && workloads != nil && workloads.Status == metav1.ConditionFalse:
-		return State{Tone: Warning, Label: "Degraded", Summary: "It is installed, but too few of its replicas are running.", Detail: workloads.Message}
-	case ready.Status == metav1.ConditionTrue:
-		return State{Tone: Good, Label: "Ready", Summary: "It is up, with its current settings."}
-	case released == nil:
-		return State{Tone: Busy, Label: "Installing", Summary: "It is being set up."}
-	case released.Status == metav1.ConditionFalse:
-		return State{Tone: Warning, Label: "Retrying", Summary: explain(released) + " Another attempt is under way.", Detail: released.Message}
+	summary := status.Summarize(app)
+	state := cmp.Or(phases[summary.Phase], State{Tone: Warning, Summary: "It is not ready."})
+	state.Label, state.Since = string(summary.Phase), summary.Since
+	if summary.Broken {
+		state.Reason = summary.Reason
 	}
-	return State{Tone: Busy, Label: "Updating", Summary: "A change is being applied."}
+	if state.Tone != Good && summary.Message != state.Summary {
+		state.Detail = summary.Message
+	}
+	suspended := apimeta.FindStatusCondition(app.Status.Conditions, appsv1.ConditionSuspended)
+	switch {
+	case summary.Phase == appsv1.PhaseDeleting && summary.Broken:
+		state.Tone, state.Summary = Bad, "It cannot be removed."
+	case summary.Phase == appsv1.PhaseDeleting, summary.Broken:
+		// These matter more than a suspension, which Conditions still shows.
+	case suspended != nil:
+		return State{Tone: Warning, Label: "Suspended", Summary: suspended.Message, Since: suspended.LastTransitionTime.Time}
+	}
+	return state
 }
 
-// conditionWords is how the console words one condition. An empty whenFalse leaves that to the condition's reason.
+// conditionWords is how the console words one condition.
 type conditionWords struct{ label, whenTrue, whenFalse, whenUnknown string }
 
 var wording = map[string]conditionWords{
 	appsv1.ConditionReady: {
-		label: "Readiness", whenTrue: "The current settings are in effect.", whenUnknown: "The current settings are not in effect yet.",
+		"Readiness", "The current settings are in effect, and it is up.", "It is not ready.", "It is not ready yet.",
 	},
 	appsv1.ConditionReleased: {
-		label: "Installation", whenTrue: "The last install or upgrade succeeded.", whenUnknown: "An install or upgrade is running.",
+		"Installation", "The last install or upgrade was applied.", "The last install or upgrade failed.", "An install or upgrade is running.",
 	},
 	appsv1.ConditionWorkloadsReady: {
-		label: "Workloads", whenTrue: "Enough replicas are running.", whenFalse: "Too few replicas are running.", whenUnknown: "Replicas are being counted.",
+		"Workloads", "Enough replicas are running.", "Too few replicas are running.", "Replicas are being counted.",
 	},
+	appsv1.ConditionSuspended: {label: "Suspension", whenTrue: "Your provider has suspended changes."},
 }
 
-// Conditions restates each of an application's conditions, except Suspended, which the function Of covers.
+// Conditions restates each of an application's conditions.
 func Conditions(app *appsv1.Application) []State {
 	var states []State
+	broken := status.Summarize(app).Broken
 	for _, c := range app.Status.Conditions {
 		words, known := wording[c.Type]
 		if !known {
@@ -110,10 +96,15 @@ func Conditions(app *appsv1.Application) []State {
 		}
 		state := State{Tone: Busy, Label: words.label, Summary: words.whenUnknown, Since: c.LastTransitionTime.Time}
 		switch {
+		case c.Type == appsv1.ConditionSuspended:
+			state.Tone, state.Summary = Warning, words.whenTrue
 		case c.Status == metav1.ConditionTrue:
 			state.Tone, state.Summary = Good, words.whenTrue
-		case c.Status == metav1.ConditionFalse && waits[c.Reason] == "" && app.DeletionTimestamp == nil:
-			state.Tone, state.Summary, state.Detail = Bad, cmp.Or(words.whenFalse, explain(&c)), c.Message
+		case c.Status == metav1.ConditionFalse && broken:
+			state.Tone, state.Summary, state.Detail = Bad, words.whenFalse, c.Message
+		case c.Status == metav1.ConditionFalse:
+			// That is usual on the way up or down.
+			state.Summary = words.whenFalse
 		}
 		states = append(states, state)
 	}

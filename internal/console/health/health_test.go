@@ -3,6 +3,7 @@ package health
 import (
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -13,32 +14,35 @@ import (
 )
 
 func TestOf(t *testing.T) {
-	for conditions, want := range map[string]struct{ label, detail string }{
-		"":                                    {"Installing", ""},
-		"Ready=Unknown":                       {"Installing", ""},
-		"Ready=Unknown Released=True":         {"Updating", ""},
-		"Ready=Unknown Released=False":        {"Retrying", "about Released"},
-		"Ready=True WorkloadsReady=True":      {"Ready", ""},
-		"Ready=True WorkloadsReady=False":     {"Degraded", "about WorkloadsReady"},
-		"Ready=False=InstallFailed":           {"Failed", "about Ready"},
-		"Ready=False=SomethingNew":            {"Failed", "about Ready"},
-		"Ready=False=SourceNotReady":          {"Waiting", "about Ready"},
-		"Ready=True Suspended=True":           {"Suspended", ""},
-		"deleted Ready=True":                  {"Deleting", ""},
-		"deleted Ready=False=UninstallFailed": {"Deleting", "about Ready"},
+	const message = "the cause and the next step"
+	broke, suspended := time.Unix(1000, 0).UTC(), time.Unix(2000, 0).UTC()
+	for _, c := range []struct {
+		phase     appsv1.Phase
+		ready     metav1.ConditionStatus
+		reason    string
+		suspended bool
+		want      State
+	}{
+		{"Installing", "Unknown", "Progressing", false, State{Tone: Busy, Label: "Installing", Detail: message, Since: broke}},
+		{"Ready", "True", "InstallSucceeded", false, State{Tone: Good, Label: "Ready", Since: broke}},
+		{"Degraded", "False", "Crashing", false, State{Tone: Warning, Label: "Degraded", Reason: "Crashing", Detail: message, Since: broke}},
+		{"Failed", "False", "QuotaExceeded", false, State{Tone: Bad, Label: "Failed", Reason: "QuotaExceeded", Detail: message, Since: broke}},
+		{"Deleting", "False", "Deleting", true, State{Tone: Busy, Label: "Deleting", Detail: message, Since: broke}},
+		{"Deleting", "False", "UninstallFailed", false, State{Tone: Bad, Label: "Deleting", Reason: "UninstallFailed", Detail: message, Since: broke}},
+		{"Ready", "True", "InstallSucceeded", true, State{Tone: Warning, Label: "Suspended", Since: suspended}},
+		{"Degraded", "False", "Crashing", true, State{Tone: Warning, Label: "Degraded", Reason: "Crashing", Detail: message, Since: broke}},
+		{"Novel", "False", "Novel", false, State{Tone: Warning, Label: "Novel", Detail: message, Since: broke}},
 	} {
-		app := &appsv1.Application{}
-		for condition := range strings.FieldsSeq(conditions) {
-			if condition == "deleted" {
-				app.DeletionTimestamp = &metav1.Time{}
-				continue
-			}
-			parts := strings.Split(condition+"=", "=")
+		app := &appsv1.Application{Status: appsv1.ApplicationStatus{Phase: c.phase, Conditions: []metav1.Condition{
+			{Type: appsv1.ConditionReady, Status: c.ready, Reason: c.reason, Message: message, LastTransitionTime: metav1.NewTime(broke)},
+		}}}
+		if c.suspended {
 			app.Status.Conditions = append(app.Status.Conditions,
-				metav1.Condition{Type: parts[0], Status: metav1.ConditionStatus(parts[1]), Reason: parts[2], Message: "about " + parts[0]})
+				metav1.Condition{Type: appsv1.ConditionSuspended, Status: metav1.ConditionTrue, Message: "suspended", LastTransitionTime: metav1.NewTime(suspended)})
 		}
-		if got := Of(app); got.Label != want.label || got.Detail != want.detail || got.Summary == "" {
-			t.Errorf("%q: %+v, want %+v", conditions, got, want)
+		got := Of(app)
+		if c.want.Summary = got.Summary; got != c.want || got.Summary == "" {
+			t.Errorf("%s, %s: got %+v, want %+v", c.phase, c.reason, got, c.want)
 		}
 	}
 }

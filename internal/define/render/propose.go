@@ -18,7 +18,9 @@ type Proposal struct {
 	Secrets, Services, Ingresses cozyv1.Exposure
 	// ObjectValues are the values that were seen to install whatever object they are given.
 	ObjectValues []values.Path
-	Notes        []schema.Note
+	// PostHooks names the chart's post-install and post-upgrade hooks.
+	PostHooks []string
+	Notes     []schema.Note
 }
 
 func (p *Proposal) note(level schema.Level, subject, format string, args ...any) {
@@ -49,7 +51,9 @@ func Propose(ctx context.Context, chart *helmchart.Chart, prefix string, fixed m
 	}
 	p.checkReach(seen)
 	p.proposeWorkloads(seen, chart.Name())
-	p.proposeExposure(append([]observation{seen}, t.observeOptional(ctx)...), fixed)
+	observations := append([]observation{seen}, t.observeOptional(ctx)...)
+	p.proposeExposure(observations, fixed)
+	p.PostHooks = postHooks(observations)
 	p.ObjectValues = t.findObjectValues(ctx)
 	return p, context.Cause(ctx)
 }

@@ -148,7 +148,8 @@ func appendObject(objects []object, content map[string]any) []object {
 		}
 		return objects
 	}
-	if o.GetKind() == "" || strings.Contains(o.text("metadata", "annotations", "helm.sh/hook"), "test") {
+	onlyTest := strings.Contains(o.text("metadata", "annotations", "helm.sh/hook"), "test") && !isPostHook(o)
+	if o.GetKind() == "" || onlyTest {
 		return objects
 	}
 	return append(objects, o)

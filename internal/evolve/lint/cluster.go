@@ -34,6 +34,9 @@ func (l *linter) checkLive(ctx context.Context, c *cluster, kind *bundle.Kind) e
 		removal := newRemoval(live, kind)
 		l.checkRemoval(removal)
 		err = c.Each(ctx, live, func(obj *unstructured.Unstructured) error {
+			if kind.Definition != nil {
+				delete(obj.Object, "status") // it is the server's own, and a newer server's has more fields
+			}
 			l.checkObject(ctx, kind, bundle.Object{Unstructured: *obj, Source: "cluster"})
 			l.checkKept(removal, obj)
 			return nil

@@ -127,7 +127,6 @@ func (c Cluster) definitions(ctx context.Context) (found Findings, _ error) {
 	for _, def := range list.Items {
 		accepted := meta.FindStatusCondition(def.Status.Conditions, cozyv1.ConditionAccepted)
 		established := cmp.Or(meta.FindStatusCondition(def.Status.Conditions, cozyv1.ConditionEstablished), &metav1.Condition{})
-		rolledOut := cmp.Or(meta.FindStatusCondition(def.Status.Conditions, cozyv1.ConditionRolledOut), &metav1.Condition{})
 		switch {
 		case accepted == nil || accepted.ObservedGeneration != def.Generation:
 			found.add(Problem, "try again in a moment, then "+c.logsOf("controller"), "the controller has not looked at definition %s", def.Name)
@@ -136,11 +135,8 @@ func (c Cluster) definitions(ctx context.Context) (found Findings, _ error) {
 				"definition %s is refused: %s", def.Name, accepted.Message)
 		case established.Status != metav1.ConditionTrue:
 			found.add(Problem, c.logsOf("server"), "definition %s is not served: %s", def.Name, established.Message)
-		case def.Status.Rollout != nil && def.Status.Rollout.Held > 0:
-			found.add(Warning, "see kubectl describe applicationdefinition "+def.Name,
-				"definition %s has %d release(s) held on another chart", def.Name, def.Status.Rollout.Held)
-		case rolledOut.Reason == "FluxTooOld" || rolledOut.Reason == "Failed":
-			found.add(Warning, "", "definition %s is not rolled out: %s", def.Name, rolledOut.Message)
+		default:
+			found = slices.Concat(found, judgeRollout(&def), judgeRange(&def, c.Namespace))
 		}
 	}
 	return found.or("%d definition(s) are served", len(list.Items)), nil
