@@ -73,6 +73,7 @@ func TestPostgresVolumes(t *testing.T) {
 	app.Delete(t)
 	waitWorkloads(t, namespace, map[string]string{"pvc-data-postgres-db-primary-0": "postgres/primary 20Gi"})
 
+	env.Apply(t, "", "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: sandbox.chandler.io}")
 	t.Log("an order that does not fit the kept volume fails, and can be deleted without harm")
 	for spec, want := range map[string]string{
 		`{size: 20Gi, version: "16"}`:      `version: the kept volume data-postgres-db-primary-0 needs "17"`,
@@ -130,7 +131,7 @@ func TestDeletingBeforeAnEditIsAppliedWarns(t *testing.T) {
 	app.WaitReady(t)
 
 	env.Kubectl(t, "patch", "-n", app.Namespace, "helmrelease", app.Release(), "--type=merge", "-p", `{"spec":{"suspend":true}}`)
-	app.Edit(t, "{keepVolume: true}")
+	app.Edit(t, "{size: 12Gi}")
 	warns(true)
 }
 
@@ -139,7 +140,11 @@ func TestRefusedGrowthHarmsNothing(t *testing.T) {
 	namespace := env.Namespace(t)
 	env.Apply(t, namespace, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {requests.storage: 15Gi}}}")
 	app := apps.Order(t, env, "Postgres", namespace, "db", "{replicas: 1}").WaitReady(t)
-	app.Edit(t, "{size: 20Gi}").WaitCondition(t, appsv1.ConditionReady, metav1.ConditionFalse, "exceeded quota")
+	if err := app.TryEdit(t, "{size: 20Gi}"); !apierrors.IsForbidden(err) {
+		t.Fatalf("growth past the quota: got %v, want a refusal", err)
+	}
+	setValues(t, app, `{"size":"20Gi"}`)
+	app.WaitCondition(t, appsv1.ConditionReady, metav1.ConditionFalse, "quota has too little left")
 	app.WaitCondition(t, appsv1.ConditionWorkloadsReady, metav1.ConditionTrue, "")
 	setValues(t, app, `{"size":"10Gi"}`)
 	app.WaitReady(t)
@@ -190,6 +195,9 @@ func TestSchemasRefuseBadEdits(t *testing.T) {
 	namespace := env.Namespace(t)
 	postgres := apps.Order(t, env, "Postgres", namespace, "db", "{replicas: 1, size: 1Ti}")
 	redis := apps.Order(t, env, "Redis", namespace, "r", "{replicas: 1, size: 4Gi}")
+	// Until it is Ready, an application may take back a size or a class.
+	postgres.WaitReady(t)
+	redis.WaitReady(t)
 	for _, c := range []struct {
 		app        apps.App
 		spec, want string

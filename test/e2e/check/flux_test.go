@@ -9,7 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
+	"github.com/chandler-io/chandler/test/internal/testenv/widget"
 )
 
 // withoutStandIn stops the stand-in for Flux, which has none of the settings that these tests are about.
@@ -89,4 +91,36 @@ func TestADefaultAccountIsAProblemWhileAKindInstallsAsFlux(t *testing.T) {
 	t.Cleanup(func() { setAccount("") })
 	setAccount("own")
 	awaitCheck(t, 1, "warning  Flux's "+ns+flagged) // the exit code stays 1 because no node runs the Deployment's pod
+}
+
+func TestKindsThatFluxWaitsForNeedWorkers(t *testing.T) {
+	ns := env.Namespace(t)
+	remove(t, "-n", ns, "deployment/helm-controller", "applicationdefinition/patient", "applicationdefinition/hooked")
+	deployFlux := func(args string) {
+		env.Apply(t, ns, `
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: helm-controller, labels: {app.kubernetes.io/component: helm-controller}}, spec: {
+  selector: {matchLabels: {app: flux}}, template: {metadata: {labels: {app: flux}}, spec: {containers: [
+    {name: manager, image: helm-controller, args: [`+args+`]}]}}}}`)
+	}
+	deployFlux("")
+	// The exit code is 1 throughout, because no node runs the Deployment's pod.
+	plain := awaitCheck(t, 1, "definition(s) are served")
+	wantNoText(t, plain, "worker")
+	wantNoText(t, plain, "feature gate")
+
+	// No node runs this hook, so Helm waits for it until the timeout.
+	hooked := widget.Define(t, env, "Hooked", func(def *cozyv1.ApplicationDefinition) {
+		def.Annotations = map[string]string{cozyv1.InstallTimeoutAnnotation: "2s"}
+	}).Order(t, ns, "a", "{hook: pre-install}")
+	wantNoText(t, awaitCheck(t, 1, "has 4 worker(s)", "Hooked (the hooks of its chart)"), "feature gate")
+	hooked.Delete(t)
+
+	def := kinds.New(t, "Patient", "")
+	def.Annotations = map[string]string{cozyv1.DisableWaitAnnotation: "false"}
+	kinds.Define(t, env, def)
+	awaitCheck(t, 1, "warning  Flux's "+ns+"/helm-controller has 4 worker(s)", "Patient (its definition has "+cozyv1.DisableWaitAnnotation+"=false)",
+		"CancelHealthCheckOnNewRevision off, so the mend of a stuck Patient")
+
+	deployFlux("--concurrent=32, --feature-gates=CancelHealthCheckOnNewRevision=true")
+	awaitCheck(t, 1, "is set up for the kinds that it waits for: Patient")
 }

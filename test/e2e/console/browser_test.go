@@ -90,7 +90,8 @@ func order(t *testing.T, tab *consoletest.Tab) {
 	cordon(t, true)
 	defer cordon(t, false)
 	tab.Click("#save")
-	tab.Sees("#state", "Installing")
+	tab.Sees("#state", "Failed")
+	tab.Sees("#verdict", "Unschedulable")
 	tab.Eval(`window.sameLoad = true`, nil)
 	tab.Sees("#events", "FailedScheduling")
 	cordon(t, false)
@@ -185,7 +186,7 @@ func TestTextAndIconsNeverRunInChromium(t *testing.T) {
 	namespace := env.Namespace(t)
 	create(t, "Prank", namespace, "", "{}")
 	c, base := administrator(t), "/t/"+namespace
-	await(t, c, base+"/apps/pranks/one", "verdict", markup).Want(http.StatusOK, "The installation failed.")
+	await(t, c, base+"/apps/pranks/one", "verdict", markup).Want(http.StatusOK, "It cannot come up", "TemplateFailed")
 
 	tab.Open(env.ConsoleURL(t))
 	for _, path := range []string{"/catalog", "/apps", "/order/pranks", "/apps/pranks/one", "/apps/pranks/one/edit", "/apps/pranks/one/delete"} {

@@ -103,7 +103,7 @@ func TestEditor(t *testing.T) {
 	run("a change of status is no conflict", "{colour: red}", func(t *testing.T, c *consoletest.Client, namespace string, form *consoletest.Page) {
 		patch(t, &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "gadget-one"}}, `{"spec":{"suspend":true}}`)
 		await(t, c, "/t/"+namespace+"/apps", "applications", "Suspended")
-		form.Submit("/spec/colour", "green", "do", "save").Want(http.StatusOK, "paused")
+		form.Submit("/spec/colour", "green", "do", "save").Want(http.StatusOK, "has suspended")
 	})
 	run("the whole object as YAML", "{colour: red}", func(t *testing.T, _ *consoletest.Client, namespace string, form *consoletest.Page) {
 		page := form.Submit("do", "yaml")

@@ -24,7 +24,7 @@ func TestNewReleaseIsSafe(t *testing.T) {
 	same(t, "labels", hr.Labels, "{apps.cozystack.io/application.group: apps.cozystack.io, apps.cozystack.io/application.kind: Safe, apps.cozystack.io/application.name: a}")
 	same(t, "account", hr.Spec.ServiceAccountName, "chandler-installer")
 	for _, action := range []any{hr.Spec.Install, hr.Spec.Upgrade} {
-		same(t, "action", action, "{disableTakeOwnership: true, strategy: {name: RetryOnFailure, retryInterval: 30s}}")
+		same(t, "action", action, "{disableTakeOwnership: true, disableWait: true, strategy: {name: RetryOnFailure, retryInterval: 30s}}")
 	}
 	refused(t, f.tryCreate("b", "{_cluster: {}}"), 422, "spec._cluster")
 	refused(t, f.tryPatch("a", "{spec: {_cluster: {}}}", metav1.DryRunAll), 422, "spec._cluster")

@@ -265,7 +265,7 @@ func (s *side) neutral(object map[string]any) map[string]any {
 	for _, row := range rows {
 		row := row.(map[string]any)
 		if cells := row["cells"].([]any); len(cells) > 3 {
-			cells[1] = "READY"
+			cells[1], cells[len(cells)-2], cells[len(cells)-1] = "READY", "STATUS", "REASON"
 			cells[2] = regexp.MustCompile(`^(\d+[sm])+$`).ReplaceAllString(cells[2].(string), "AGE")
 		}
 		inner, _ := row["object"].(map[string]any)

@@ -58,7 +58,7 @@ func TestOrderPostgres(t *testing.T) {
 	k.run("wait --for=condition=Ready postgres/db --timeout=3m")
 	k.expect("get helmrelease postgres-db -o jsonpath={.status.history[0].status}", "deployed")
 	k.expect("get pods -o name", "pod/postgres-db-primary-0\npod/postgres-db-replica-0\n")
-	if got := strings.Fields(k.run("get apps")); !slices.Equal(got[:4], []string{"NAME", "READY", "AGE", "VERSION"}) || got[5] != "True" {
+	if got := strings.Fields(k.run("get apps")); !slices.Equal(got[:6], []string{"NAME", "READY", "AGE", "VERSION", "STATUS", "REASON"}) || got[7] != "True" {
 		t.Errorf("kubectl get apps: %q", got)
 	}
 

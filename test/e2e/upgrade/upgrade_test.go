@@ -139,7 +139,7 @@ func (u *upgrade) checkCommands(t *testing.T) {
 	}{
 		{[]string{"check"}, "definition(s) are served"},
 		{[]string{"usage", "--all-tenants", "--group-by", "tenant", "--from", u.from.UTC().Format(time.RFC3339)}, sample.SubTenant},
-		{[]string{"lint", definition, "--live"}, ""},
+		{[]string{"lint", definition}, ""},
 		{[]string{"migrate", "queues.apps.cozystack.io", "--dry-run"}, "0 to convert"},
 		{[]string{"migrate", "crontabs.example.com", "--dry-run"}, "every object is stored in v1beta1"},
 	} {
@@ -147,6 +147,8 @@ func (u *upgrade) checkCommands(t *testing.T) {
 			t.Errorf("%v: %v", c.args, err)
 		}
 	}
+	// With --live, the released lint refuses every application for its status.phase.
+	u.env.Chandler(t, "lint", definition, "--live")
 }
 
 func (u *upgrade) checkEdits(t *testing.T) {

@@ -98,10 +98,16 @@ func (r *Repository) AddPath(t testing.TB, path string) {
 	r.publish(t, loaded)
 }
 
-func (r *Repository) publish(t testing.TB, c *chart.Chart) {
+// Put is Add without telling Flux, which reads the index once an hour.
+func (r *Repository) Put(t testing.TB, c Chart) {
 	t.Helper()
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.save(t, c.Load(t))
+}
+
+func (r *Repository) save(t testing.TB, c *chart.Chart) {
+	t.Helper()
 	path, err := chartutil.Save(c, r.dir)
 	must(t, err)
 	content, err := os.ReadFile(path)
@@ -109,10 +115,16 @@ func (r *Repository) publish(t testing.TB, c *chart.Chart) {
 	r.index.Entries[c.Name()] = append(r.index.Entries[c.Name()],
 		indexEntry{Metadata: c.Metadata, URLs: []string{filepath.Base(path)}, Digest: fmt.Sprintf("%x", sha256.Sum256(content))})
 	must(t, layout.WriteJSON(filepath.Join(r.dir, "index.yaml"), r.index))
+}
 
+func (r *Repository) publish(t testing.TB, c *chart.Chart) {
+	t.Helper()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.save(t, c)
 	object := &sourcev1.HelmRepository{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name}}
-	request := time.Now().Format(time.RFC3339Nano)
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, meta.ReconcileRequestAnnotation, request)
+	asked := time.Now()
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, meta.ReconcileRequestAnnotation, asked.Format(time.RFC3339Nano))
 	must(t, r.env.Client.Patch(t.Context(), object, client.RawPatch(types.MergePatchType, patch)))
 	if _, err := r.env.dir.PID(layout.Flux); err != nil {
 		return
@@ -121,7 +133,9 @@ func (r *Repository) publish(t testing.TB, c *chart.Chart) {
 		if err := r.env.Client.Get(t.Context(), client.ObjectKeyFromObject(object), object); err != nil {
 			return err
 		}
-		if object.Status.LastHandledReconcileAt != request || !apimeta.IsStatusConditionTrue(object.Status.Conditions, meta.ReadyCondition) {
+		// The controller asks too, when a definition changes.
+		handled, _ := time.Parse(time.RFC3339Nano, object.Status.LastHandledReconcileAt)
+		if handled.Before(asked) || !apimeta.IsStatusConditionTrue(object.Status.Conditions, meta.ReadyCondition) {
 			return fmt.Errorf("HelmRepository %s has not been read: %v", r.Name, object.Status.Conditions)
 		}
 		return nil

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,13 +25,14 @@ import (
 )
 
 // largeQuery stores some history, and returns a query whose answer is larger than all buffers on its way.
+// Linux may buffer 32 MiB for the receiver of a connection, so long names make it larger than that.
 func (p platform) largeQuery() billingv1.Query {
 	start := time.Now().AddDate(0, 0, -60)
 	end := start.AddDate(0, 0, 50)
 	var records []chandlerv1.UsageRecord
-	for i := range 50 {
-		name := fmt.Sprint("db-", i)
-		segment := chandlerv1.Segment{Format: 1, Start: start.Unix(), Tenant: p.tenant, Workload: name, UID: name, Resources: "cpu=1,memory=1024"}
+	for i := range 80 {
+		name := fmt.Sprint(strings.Repeat("db-", 80), i)
+		segment := chandlerv1.Segment{Format: 1, Start: start.Unix(), Tenant: p.tenant, Workload: name, Application: name, UID: fmt.Sprint(i), Resources: "cpu=1,memory=1024"}
 		records = append(records, usage.Record(segment, 0, end.Unix()))
 	}
 	s, err := victoria.New(victoria.Config{URL: p.URL(store)})

@@ -36,7 +36,7 @@ func deny(t *testing.T, resource string) (allow func()) {
 			kinds.Check(t, env.Client.Update(t.Context(), role))
 		})
 	}
-	for _, name := range []string{"chandler-controller", "chandler-controller-tenants"} {
+	for _, name := range []string{"chandler-controller", "chandler-controller-tenants", "chandler-controller-readiness"} {
 		role := &rbacv1.ClusterRole{}
 		role.Name = name
 		edit(role, &role.Rules)

@@ -1,0 +1,16 @@
+{{- define "widget.pod" -}}
+metadata:
+  labels: {app: {{ .app | quote }}}
+  annotations:
+    chart: {{ .Chart.Version | quote }}
+    sandbox.chandler.io/hold: {{ .Values.hold | quote }}
+spec:
+  terminationGracePeriodSeconds: 0
+  restartPolicy: {{ .restart }}
+  containers:
+  - name: main
+    image: {{ .Values.image | quote }}
+    command: [sh, -c, {{ .Values.script | quote }}]
+    resources: {requests: {cpu: {{ .Values.cpu | quote }}}, limits: {cpu: {{ .Values.cpu | quote }}, memory: 64Mi}}
+  {{- with .Values.pod }}{{ toYaml . | nindent 2 }}{{ end }}
+{{- end -}}
