@@ -90,6 +90,8 @@ func (k *Kind) objectSchema(spec schema) *schema {
 		"kind":       {Type: "string"},
 		"metadata":   {Type: "object", Properties: map[string]schema{"name": name}},
 		"appVersion": {Type: "string", MaxLength: ptr.To[int64](128), Description: "Pins the version of the chart. Without it the application follows its definition."},
+		"paused":     {Type: "boolean", Description: "Stops every pod. Volumes, passwords and addresses stay, and only they are billed."},
+		"protected":  {Type: "boolean", Description: "Refuses the deletion of the application, and of each Tenant and namespace above it."},
 		"spec":       spec,
 		"status":     statusSchema(),
 	}}
@@ -108,8 +110,9 @@ func statusSchema() schema {
 	}
 	return schema{Type: "object", Description: "The state of the application's release. It cannot be written.", Properties: map[string]schema{
 		"observedGeneration": generation,
-		"phase":              text("The state in one word: Pending, Installing, Updating, Ready, Degraded, Failed or Deleting."),
+		"phase":              text("The state in one word: Pending, Installing, Updating, Ready, Degraded, Failed, Paused or Deleting."),
 		"version":            text("The version of the chart that runs."),
+		"lastBackup":         {Type: "string", Format: "date-time", Description: "The time of the newest good backup."},
 		"conditions": list("Ready, Released, WorkloadsReady and Suspended.", map[string]schema{
 			"type":               text("What the condition is about."),
 			"status":             text("True, False or Unknown."),

@@ -64,7 +64,7 @@ func hide(tree values.Tree, fixed []values.Path) {
 func projectStatus(hr *helmv2.HelmRelease, offset int64) appsv1.ApplicationStatus {
 	observed, health := ReadObserved(hr), ReadHealth(hr)
 	ready := readinessOf(hr, health)
-	status := appsv1.ApplicationStatus{Phase: ready.phase, Version: runningVersion(hr, health), Resources: observed.Resources}
+	status := appsv1.ApplicationStatus{Phase: ready.phase, Version: runningVersion(hr, health), Resources: observed.Resources, LastBackup: LastBackup(hr)}
 	if hr.Status.ObservedGeneration > 0 {
 		status.ObservedGeneration = hr.Status.ObservedGeneration + offset
 	}

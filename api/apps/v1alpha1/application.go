@@ -46,6 +46,10 @@ type Application struct {
 
 	// AppVersion pins the chart version.
 	AppVersion string `json:"appVersion,omitempty"`
+	// Paused stops every pod. Volumes, passwords and addresses stay.
+	Paused bool `json:"paused,omitempty"`
+	// Protected refuses the deletion of the application, and of each Tenant and namespace above it.
+	Protected bool `json:"protected,omitempty"`
 	// Spec is the chart's values.
 	Spec   *apiextensionsv1.JSON `json:"spec,omitempty"`
 	Status ApplicationStatus     `json:"status,omitzero"`
@@ -62,6 +66,8 @@ type ApplicationStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// Resources are the objects that the application's users may read.
 	Resources []ExposedResource `json:"resources,omitempty"`
+	// LastBackup is the time of the newest good backup.
+	LastBackup *metav1.Time `json:"lastBackup,omitempty"`
 }
 
 // ExposedResource names an object in the application's namespace.

@@ -17,6 +17,8 @@ const (
 	PhaseDegraded Phase = "Degraded"
 	// PhaseFailed means that something keeps the current spec from coming up.
 	PhaseFailed Phase = "Failed"
+	// PhasePaused means that the application is paused, and that its pods are gone.
+	PhasePaused Phase = "Paused"
 	// PhaseDeleting means that the application has been deleted, and is not gone yet.
 	PhaseDeleting Phase = "Deleting"
 )
@@ -51,5 +53,6 @@ const (
 	ReasonObjectMissing = "ObjectMissing"
 	// ReasonObjectNotReady means that an object of the chart, such as an operator's, says that it is not ready.
 	ReasonObjectNotReady = "ObjectNotReady"
+	ReasonPaused         = "Paused"
 	ReasonDeleting       = "Deleting"
 )

@@ -79,6 +79,9 @@ type ApplicationDefinitionSpec struct {
 	// +optional
 	// +kubebuilder:validation:MaxItems=32
 	Reserves []Reservation `json:"reserves,omitempty"`
+	// Operations are how applications restart, rotate their passwords, pause and are backed up.
+	// +optional
+	Operations Operations `json:"operations,omitzero"`
 	// Rollout is how a change of this definition reaches existing applications.
 	// +optional
 	Rollout *RolloutPolicy `json:"rollout,omitempty"`
