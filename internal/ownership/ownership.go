@@ -1,4 +1,6 @@
-package access
+// Package ownership finds what belongs to an application. Labels prove nothing, since any chart can copy them: an
+// object belongs if it has the marks of the application's Helm release, or a chain of owners that leads to one that has.
+package ownership
 
 import (
 	"context"
@@ -13,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/chandler-io/chandler/internal/controller/grant"
+	"github.com/chandler-io/chandler/internal/kube/helmrecord"
 	"github.com/chandler-io/chandler/internal/release"
 )
 
@@ -22,34 +24,50 @@ const (
 	maxOwnerDepth = 8
 	// maxOwnerLookups bounds the requests that one pass over an application makes.
 	maxOwnerLookups = 1000
+	// maxPodOwnerLookups is the bound for all pods of a namespace, most of whose owners come from a few lists.
+	maxPodOwnerLookups = 50_000
 )
 
-// ownership decides which objects belong to one release. It serves one pass, and reads each owner once.
-type ownership struct {
-	// applications is the cache of applications' releases, and reader is the API server.
-	applications, reader client.Reader
+// Checker decides which objects belong to one release. It serves one pass, and reads each owner once.
+type Checker struct {
+	// Applications, if set, is a cache of applications' releases, which saves requests.
+	Applications client.Reader
 
+	live client.Reader
 	// group is the API group of applications.
-	group   string
-	release *helmv2.HelmRelease
-	lookups int
-	known   map[metav1.OwnerReference]bool
+	group               string
+	release             *helmv2.HelmRelease
+	lookups, maxLookups int
+	known               map[metav1.OwnerReference]bool
 }
 
-// helmRelease returns the name of the Helm release, in obj's namespace, that has marked obj as its own.
-func helmRelease(obj metav1.Object) string {
+// NewChecker returns a checker for an application's release, which reads owners through live.
+func NewChecker(live client.Reader, hr *helmv2.HelmRelease) *Checker {
+	id, _ := release.Identify(hr)
+	return &Checker{live: live, group: id.Group, release: hr, maxLookups: maxOwnerLookups}
+}
+
+// ReadOwners reports whether any answer so far rests on an owner that had to be read.
+func (o *Checker) ReadOwners() bool { return o.lookups > 0 }
+
+// HelmRelease returns the name of the Helm release, in obj's namespace, that has marked obj as its own.
+func HelmRelease(obj metav1.Object) string {
 	annotations := obj.GetAnnotations()
-	if obj.GetLabels()["app.kubernetes.io/managed-by"] != "Helm" || annotations[grant.HelmNamespaceAnnotation] != obj.GetNamespace() {
+	if obj.GetLabels()["app.kubernetes.io/managed-by"] != "Helm" || annotations[helmrecord.NamespaceAnnotation] != obj.GetNamespace() {
 		return ""
 	}
-	return annotations[grant.HelmNameAnnotation]
+	return annotations[helmrecord.NameAnnotation]
 }
 
-// owns tells whether obj carries the release's Helm marks, or has a chain of owners that leads to an
+// Owns tells whether obj carries the release's Helm marks, or has a chain of owners that leads to an
 // object that does. A release that the chart installs in turn is a link in such a chain.
-func (o *ownership) owns(ctx context.Context, obj metav1.Object, depth int) (bool, error) {
+func (o *Checker) Owns(ctx context.Context, obj metav1.Object) (bool, error) {
+	return o.owns(ctx, obj, 0)
+}
+
+func (o *Checker) owns(ctx context.Context, obj metav1.Object, depth int) (bool, error) {
 	var owners []metav1.OwnerReference
-	switch marked := helmRelease(obj); marked {
+	switch marked := HelmRelease(obj); marked {
 	case o.release.GetReleaseName():
 		return true, nil
 	case "":
@@ -75,18 +93,18 @@ func (o *ownership) owns(ctx context.Context, obj metav1.Object, depth int) (boo
 	return false, errs
 }
 
-func (o *ownership) ownsOwner(ctx context.Context, ref metav1.OwnerReference, depth int) (bool, error) {
+func (o *Checker) ownsOwner(ctx context.Context, ref metav1.OwnerReference, depth int) (bool, error) {
 	ref.Controller, ref.BlockOwnerDeletion = nil, nil
 	if owned, ok := o.known[ref]; ok {
 		return owned, nil
 	}
 	// A broad selector matches the objects of every other application, and those cost no request.
-	if ref.Kind == helmv2.HelmReleaseKind && o.applications.Get(ctx, o.key(ref), &helmv2.HelmRelease{}, client.UnsafeDisableDeepCopy) == nil {
+	if ref.Kind == helmv2.HelmReleaseKind && o.Applications != nil && o.Applications.Get(ctx, o.key(ref), &helmv2.HelmRelease{}, client.UnsafeDisableDeepCopy) == nil {
 		return false, nil
 	}
 	o.lookups++
-	if o.lookups > maxOwnerLookups {
-		return false, fmt.Errorf("the selected objects have more than %d owners; narrow the definition's selectors", maxOwnerLookups)
+	if o.lookups > o.maxLookups {
+		return false, fmt.Errorf("the selected objects have more than %d owners; narrow the definition's selectors", o.maxLookups)
 	}
 	owner, err := o.read(ctx, ref)
 	owned := false
@@ -102,18 +120,18 @@ func (o *ownership) ownsOwner(ctx context.Context, ref metav1.OwnerReference, de
 	return owned, err
 }
 
-func (o *ownership) key(ref metav1.OwnerReference) client.ObjectKey {
+func (o *Checker) key(ref metav1.OwnerReference) client.ObjectKey {
 	return client.ObjectKey{Namespace: o.release.Namespace, Name: ref.Name}
 }
 
 // read returns an owner, or nil where the chain ends: the owner is gone, may not be read, is outside the
 // namespace, or is another application's release.
-func (o *ownership) read(ctx context.Context, ref metav1.OwnerReference) (metav1.Object, error) {
-	owner := metadataOf(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
-	err := o.reader.Get(ctx, o.key(ref), owner)
+func (o *Checker) read(ctx context.Context, ref metav1.OwnerReference) (metav1.Object, error) {
+	owner := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}}
+	err := o.live.Get(ctx, o.key(ref), owner)
 	switch {
 	case apierrors.IsForbidden(err):
-		log.FromContext(ctx).Info("An object stays unexposed because its owner cannot be read; "+
+		log.FromContext(ctx).Info("An object counts as foreign because its owner cannot be read; "+
 			"grant get in a ClusterRole labelled chandler.io/aggregate-to-owners", "kind", ref.Kind, "apiVersion", ref.APIVersion)
 		return nil, nil
 	case apierrors.IsNotFound(err) || apimeta.IsNoMatchError(err):

@@ -20,6 +20,7 @@ import (
 
 	"github.com/chandler-io/chandler/internal/install"
 	"github.com/chandler-io/chandler/internal/kube"
+	"github.com/chandler-io/chandler/internal/ownership"
 	"github.com/chandler-io/chandler/internal/sandbox/flux"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
 	"github.com/chandler-io/chandler/internal/sandbox/volumes"
@@ -122,7 +123,7 @@ func (c *cluster) nodes() []client.Object {
 	for i := range c.Nodes {
 		name := fmt.Sprintf("node-%d", i+1)
 		nodes = append(nodes, &corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
+			ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{ownership.SimulatedNodeAnnotation: "fake"}, Labels: map[string]string{
 				corev1.LabelHostname:     name,
 				corev1.LabelOSStable:     "linux",
 				corev1.LabelArchStable:   "amd64",

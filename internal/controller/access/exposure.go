@@ -17,6 +17,7 @@ import (
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/ownership"
 )
 
 // exposable is a kind of object that an application's Role can name.
@@ -44,13 +45,13 @@ func metadataOf(kind schema.GroupVersionKind) *metav1.PartialObjectMetadata {
 
 // exposed returns the objects that the definition selects and the release owns, in a stable order. The
 // result is good even with an error: an object whose owners cannot be read now stays as it was before.
-func (r *reconciler) exposed(ctx context.Context, app application, owners *ownership, before []appsv1.ExposedResource) (resources []appsv1.ExposedResource, errs error) {
+func (r *reconciler) exposed(ctx context.Context, app application, owners *ownership.Checker, before []appsv1.ExposedResource) (resources []appsv1.ExposedResource, errs error) {
 	for _, kind := range selectableKinds {
 		selected, err := r.selected(ctx, app, kind)
 		errs = errors.Join(errs, err)
 		for _, obj := range selected {
 			resource := appsv1.ExposedResource{Kind: kind.Kind, Name: obj.Name}
-			owned, err := owners.owns(ctx, &obj, 0)
+			owned, err := owners.Owns(ctx, &obj)
 			if owned || (err != nil && slices.Contains(before, resource)) {
 				resources = append(resources, resource)
 			}

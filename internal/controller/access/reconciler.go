@@ -19,6 +19,7 @@ import (
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/ownership"
 	"github.com/chandler-io/chandler/internal/release"
 )
 
@@ -84,7 +85,8 @@ func (r *reconciler) sync(ctx context.Context, app application) (reconcile.Resul
 	// The errors of monitors and of owners are returned last, so that the Role and the annotation are still written.
 	monitors, monitorErr := r.syncMonitors(ctx, app, monitors)
 	previous := release.ReadObserved(app.release)
-	owners := &ownership{applications: r.shared, reader: r.live, group: r.group, release: app.release}
+	owners := ownership.NewChecker(r.live, app.release)
+	owners.Applications = r.shared
 	resources, exposeErr := r.exposed(ctx, app, owners, previous.Resources)
 	for _, monitor := range monitors {
 		resources = append(resources, appsv1.ExposedResource{Kind: monitorKind.Kind, Name: monitor.Name})
@@ -97,7 +99,7 @@ func (r *reconciler) sync(ctx context.Context, app application) (reconcile.Resul
 		}
 		err = r.annotate(ctx, app.release, observed)
 	}
-	if err = errors.Join(err, monitorErr, exposeErr); err != nil || owners.lookups == 0 {
+	if err = errors.Join(err, monitorErr, exposeErr); err != nil || !owners.ReadOwners() {
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: ownerRecheck}, nil

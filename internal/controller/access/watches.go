@@ -25,6 +25,7 @@ import (
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/ownership"
 	"github.com/chandler-io/chandler/internal/release"
 )
 
@@ -150,7 +151,7 @@ func (r *reconciler) forDefinition(ctx context.Context, obj client.Object) ([]cl
 // owners can tie to one, it takes those in the namespace whose selectors match.
 func (r *reconciler) forObject(kind exposable) mapper {
 	return func(ctx context.Context, obj client.Object) ([]client.ObjectKey, error) {
-		marked := helmRelease(obj)
+		marked := ownership.HelmRelease(obj)
 		if marked == "" && len(obj.GetOwnerReferences()) == 0 {
 			return nil, nil
 		}

@@ -13,12 +13,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/kube/helmrecord"
 )
 
 // The annotations by which Helm marks a release's objects. The cache keeps no others.
 const (
-	HelmNameAnnotation      = "meta.helm.sh/release-name"
-	HelmNamespaceAnnotation = "meta.helm.sh/release-namespace"
+	HelmNameAnnotation      = helmrecord.NameAnnotation
+	HelmNamespaceAnnotation = helmrecord.NamespaceAnnotation
 )
 
 // NewCluster adds to the manager a client whose cache holds only what decides access. What it returns

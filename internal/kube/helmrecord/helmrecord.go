@@ -29,6 +29,12 @@ const (
 	maxObjects = 2000
 )
 
+// The annotations by which Helm marks a release's objects.
+const (
+	NameAnnotation      = "meta.helm.sh/release-name"
+	NamespaceAnnotation = "meta.helm.sh/release-namespace"
+)
+
 // ErrUnreadable is the fault of a record's content, so reading it again is of no use.
 var ErrUnreadable = errors.New("the record cannot be read")
 
