@@ -556,6 +556,88 @@ spec:
                       x-kubernetes-map-type: atomic
                     type: array
                 type: object
+              operations:
+                description: Operations are how applications restart, rotate their
+                  passwords, pause and are backed up.
+                properties:
+                  backup:
+                    description: Backup gets an application's data out and in again.
+                      Without it the kind has no backups.
+                    properties:
+                      container:
+                        description: Container is where the commands run. The default
+                          is the pod's first.
+                        maxLength: 63
+                        type: string
+                      dump:
+                        description: Dump writes all of the data to its standard output,
+                          and exits with 0 only if it has.
+                        items:
+                          maxLength: 16384
+                          type: string
+                        maxItems: 64
+                        minItems: 1
+                        type: array
+                      restore:
+                        description: Restore replaces the data with a dump from its
+                          standard input. The application's passwords stay as they
+                          are.
+                        items:
+                          maxLength: 16384
+                          type: string
+                        maxItems: 64
+                        minItems: 1
+                        type: array
+                      type:
+                        description: Type is that of the monitor which selects the
+                          pods to choose from, such as primary. The default is all
+                          pods.
+                        maxLength: 253
+                        type: string
+                    required:
+                    - dump
+                    - restore
+                    type: object
+                  pause:
+                    description: Pause leaves pausing to the chart. Without it, the
+                      release's own controllers go to zero.
+                    properties:
+                      values:
+                        description: Values take the place of the application's own
+                          for as long as it is paused.
+                        x-kubernetes-preserve-unknown-fields: true
+                    required:
+                    - values
+                    type: object
+                  restart:
+                    description: Restart leaves restarts to the chart. Without it,
+                      the release's own controllers replace their pods.
+                    properties:
+                      stamp:
+                        description: |-
+                          Stamp is the path of that value, such as auth.rotatedAt. It takes the time of each request.
+                          Applications neither show nor set it.
+                        maxLength: 256
+                        pattern: ^[^.]+(\.[^.]+)*$
+                        type: string
+                    required:
+                    - stamp
+                    type: object
+                  rotate:
+                    description: Rotate has the chart replace its passwords. Without
+                      it the kind cannot rotate.
+                    properties:
+                      stamp:
+                        description: |-
+                          Stamp is the path of that value, such as auth.rotatedAt. It takes the time of each request.
+                          Applications neither show nor set it.
+                        maxLength: 256
+                        pattern: ^[^.]+(\.[^.]+)*$
+                        type: string
+                    required:
+                    - stamp
+                    type: object
+                type: object
               release:
                 description: Release is how an application becomes a HelmRelease.
                 properties:
