@@ -95,9 +95,13 @@ func (h *helm) uninstall() error {
 	return err
 }
 
-// Run is Helm's post-renderer. It labels each object with the HelmRelease that it comes from.
+// Run is Helm's post-renderer. It applies the release's own, and labels each object with the HelmRelease that it comes from.
 func (h *helm) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
-	objects, err := kio.FromBytes(rendered.Bytes())
+	patched, err := kustomized(rendered.Bytes(), h.hr.Spec.PostRenderers)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := kio.FromBytes(patched)
 	if err != nil {
 		return nil, err
 	}

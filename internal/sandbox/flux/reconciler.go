@@ -99,8 +99,8 @@ func (r *releaseReconciler) Reconcile(ctx context.Context, request reconcile.Req
 }
 
 func (a *attempt) run(ctx context.Context) (reconcile.Result, error) {
-	if len(a.hr.Spec.PostRenderers) > 0 || a.hr.Spec.KubeConfig != nil {
-		const message = "the sandbox's stand-in for Flux supports neither postRenderers nor kubeConfig; use --flux-bin"
+	if a.hr.Spec.KubeConfig != nil {
+		const message = "the sandbox's stand-in for Flux does not support kubeConfig; use --flux-bin"
 		mark(a.hr, meta.ReadyCondition, metav1.ConditionFalse, "Unsupported", message)
 		return a.stall("Unsupported", message), nil
 	}

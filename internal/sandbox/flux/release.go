@@ -82,7 +82,7 @@ func (a *attempt) inSync(last *releasev1.Release, in inputs) bool {
 	known := a.hr.Status.History.Latest()
 	return known != nil && known.Version == last.Version && last.Info.Status == releasecommon.StatusDeployed &&
 		last.Chart.Name() == in.chart.Name() && last.Chart.Metadata.Version == in.chart.Metadata.Version &&
-		known.ConfigDigest == valuesDigest(in.values)
+		known.ConfigDigest == valuesDigest(in.values) && a.hr.Status.ObservedPostRenderersDigest == postRenderersDigest(a.hr)
 }
 
 func (a *attempt) outOfRetries() bool {
@@ -114,6 +114,7 @@ func (a *attempt) act(ctx context.Context, h *helm, s step, in inputs, revision 
 	}
 	if failure == nil && stored {
 		a.hr.Status.ClearFailures()
+		a.hr.Status.ObservedPostRenderersDigest = postRenderersDigest(a.hr)
 		return a.settle(s), nil
 	}
 	a.hr.Status.Failures++
