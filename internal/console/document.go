@@ -20,7 +20,7 @@ import (
 // A document is the part of an application that users write. An edit changes nothing else.
 var (
 	identityPaths = []values.Path{{"apiVersion"}, {"kind"}, {"metadata", "namespace"}, {"metadata", "name"}}
-	editablePaths = []values.Path{{"spec"}, {"appVersion"}, {"metadata", "labels"}, {"metadata", "annotations"}}
+	editablePaths = []values.Path{{"spec"}, {"appVersion"}, {"paused"}, {"protected"}, {"metadata", "labels"}, {"metadata", "annotations"}}
 	// toolPaths lie within the editable paths, but belong to tools such as kubectl.
 	toolPaths = []values.Path{
 		{"metadata", "annotations", corev1.LastAppliedConfigAnnotation}, {"metadata", "annotations", conversion.KeptAnnotation},
@@ -88,7 +88,7 @@ func (v *visit) readDocument(text string) (values.Tree, error) {
 		delete(object, "metadata")
 	}
 	if rest := values.Leaves(object); len(rest) > 0 {
-		return nil, fmt.Errorf("%s: cannot be set here; only spec, appVersion, labels and annotations can", strings.Join(rest[0], "."))
+		return nil, fmt.Errorf("%s: cannot be set here; only spec, appVersion, paused, protected, labels and annotations can", strings.Join(rest[0], "."))
 	}
 	return document, nil
 }

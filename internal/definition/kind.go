@@ -37,7 +37,7 @@ type Kind struct {
 func Compile(def *cozyv1.ApplicationDefinition, platform Platform) (*Kind, field.ErrorList) {
 	settings, errs := Resolve(def, platform)
 	k := &Kind{Settings: *settings}
-	errs = slices.Concat(errs, validateRelease(def.Spec.Release), validateSelectors(def.Spec),
+	errs = slices.Concat(errs, validateRelease(def.Spec.Release), validateSelectors(def.Spec), k.validateOperations(),
 		firstProblems(k.validateApplication, k.buildCRD, k.validateDepth, k.checkDefaults, k.validateCRD, k.checkWebhook, k.buildSchemas,
 			k.buildConverter(conversion.Compile), k.buildReserves))
 	if len(errs) > 0 {

@@ -47,7 +47,7 @@ type Settings struct {
 	StorageVersion string
 	// UnrecordedVersion is the version of the values in a release that records none: the oldest in use.
 	UnrecordedVersion string
-	// Fixed holds the values that the platform fixes, and FixedPaths their leaves.
+	// Fixed holds the values that the platform fixes, and FixedPaths their leaves and the paths of stamps.
 	Fixed      values.Tree
 	FixedPaths []values.Path
 
@@ -75,6 +75,7 @@ func Resolve(def *cozyv1.ApplicationDefinition, platform Platform) (*Settings, f
 	}
 	fixed, errs := parseFixed(def)
 	s.Fixed, s.FixedPaths = fixed, values.Leaves(fixed)
+	s.hideStamps()
 	errs = append(s.readAnnotations(), errs...)
 	if want := def.Spec.Release; want.WaitStrategy != "" || len(want.HealthCheckExprs) > 0 {
 		s.AsksFluxToWait = !s.DisableWait

@@ -31,6 +31,8 @@ type Health struct {
 	UID        types.UID `json:"uid"`
 	Generation int64     `json:"generation"`
 	Revision   string    `json:"revision,omitempty"`
+	// Round is that of the release's Operations.
+	Round int64 `json:"round,omitempty"`
 
 	Verdict
 	// Since is when the verdict's status last changed.
@@ -56,6 +58,7 @@ type Milestone struct {
 	Generation   int64  `json:"generation"`
 	Revision     string `json:"revision,omitempty"`
 	ChartVersion string `json:"chartVersion,omitempty"`
+	Round        int64  `json:"round,omitempty"`
 }
 
 // Fault is the reason for which the workloads of a Helm revision are broken.
@@ -82,9 +85,9 @@ func ReadHealth(hr metav1.Object) Health {
 // Judged reports whether the controller has ever judged the release.
 func (h Health) Judged() bool { return h.Status != "" }
 
-// CameUp reports whether the release has been ready on a Helm revision.
+// CameUp reports whether the release has been ready on a Helm revision, in the round that h describes.
 func (h Health) CameUp(revision string) bool {
-	return h.LastReady != nil && h.LastReady.Revision == revision
+	return h.LastReady != nil && h.LastReady.Revision == revision && h.LastReady.Round == h.Round
 }
 
 // FaultOf returns the reason for which the workloads of a Helm revision were last found broken, if they were.

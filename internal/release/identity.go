@@ -2,8 +2,8 @@
 //
 // An application's spec is the values of its HelmRelease, and its status comes mostly from Flux's. All else is in
 // annotations: its own metadata (MetadataAnnotation), what its definition has set (SettingsAnnotation), the API
-// version of the values (VersionAnnotation) and the status that comes from other objects (ObservedAnnotation
-// and HealthAnnotation).
+// version of the values (VersionAnnotation), what has been asked of it beside its spec (OperationsAnnotation) and
+// the status that comes from other objects (ObservedAnnotation, HealthAnnotation and LastBackupAnnotation).
 //
 // Project reads an application from a HelmRelease. Write stores an edit in a copy of one, Follow brings a changed
 // definition to a copy of one, and Patch turns either copy into a request for kube-apiserver.

@@ -26,6 +26,7 @@ func Project(hr *helmv2.HelmRelease, settings *definition.Settings) *appsv1.Appl
 	if err != nil {
 		applied.Fixed = settings.FixedPaths
 	}
+	operations := OperationsOf(hr)
 	app := &appsv1.Application{
 		TypeMeta: metav1.TypeMeta{
 			APIVersion: settings.Platform.APIGroup() + "/" + StoredVersion(hr, settings),
@@ -33,7 +34,9 @@ func Project(hr *helmv2.HelmRelease, settings *definition.Settings) *appsv1.Appl
 		},
 		ObjectMeta: readMetadata(hr),
 		AppVersion: applied.AppVersion,
-		Spec:       shownValues(hr.Spec.Values, applied.Fixed),
+		Paused:     operations.Paused,
+		Protected:  operations.shownProtected(hr),
+		Spec:       shownValues(hr.Spec.Values, applied.Fixed, operations.Overrides),
 	}
 	app.Status = projectStatus(hr, app.Generation-hr.Generation)
 	if app.DeletionTimestamp != nil {
@@ -44,11 +47,14 @@ func Project(hr *helmv2.HelmRelease, settings *definition.Settings) *appsv1.Appl
 
 // shownValues hides the values that are the platform's. Values that are no object show as none, so that
 // one such release does not fail every list.
-func shownValues(stored *apiextensionsv1.JSON, fixed []values.Path) *apiextensionsv1.JSON {
-	if stored == nil || (len(fixed) == 0 && stored.Raw[0] == '{' && !bytes.Contains(stored.Raw, []byte(`"`+reservedPrefix))) {
+func shownValues(stored *apiextensionsv1.JSON, fixed []values.Path, overrides []Override) *apiextensionsv1.JSON {
+	if stored == nil || (len(fixed)+len(overrides) == 0 && stored.Raw[0] == '{' && !bytes.Contains(stored.Raw, []byte(`"`+reservedPrefix))) {
 		return stored
 	}
 	tree, _ := values.Parse(stored)
+	if tree != nil {
+		lift(tree, overrides)
+	}
 	hide(tree, fixed)
 	return values.Encode(tree)
 }
@@ -85,7 +91,7 @@ func projectStatus(hr *helmv2.HelmRelease, offset int64) appsv1.ApplicationStatu
 	} else {
 		add(observed.WorkloadsReady)
 	}
-	if hr.Spec.Suspend {
+	if SuspendedByPlatform(hr) {
 		add(&metav1.Condition{
 			Type: appsv1.ConditionSuspended, Status: metav1.ConditionTrue, Reason: appsv1.ReasonSuspended,
 			Message:            "The platform has suspended this release. Edits are kept, and take effect when it resumes.",

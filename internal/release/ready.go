@@ -92,12 +92,16 @@ type readiness struct {
 // readinessOf joins Flux's verdict and the controller's. It is true only if both are, and both describe the
 // current spec and the newest Helm revision.
 func readinessOf(hr *helmv2.HelmRelease, health Health) readiness {
+	operations := OperationsOf(hr)
+	if operations.Pause != nil && hr.DeletionTimestamp == nil {
+		return operations.pauseReadiness(hr)
+	}
 	flux, revision := FluxVerdict(hr), RevisionID(hr)
 	r := readiness{Verdict: flux, since: hr.CreationTimestamp}
 	if c := apimeta.FindStatusCondition(hr.Status.Conditions, appsv1.ConditionReady); c != nil {
 		r.since = c.LastTransitionTime
 	}
-	applied, current := flux.Status == metav1.ConditionTrue, health.Generation == hr.Generation
+	applied, current := flux.Status == metav1.ConditionTrue, health.Generation == hr.Generation && health.Round == operations.Round
 	switch {
 	case hr.DeletionTimestamp != nil:
 		if flux.Reason != helmv2.UninstallFailedReason {
@@ -107,7 +111,9 @@ func readinessOf(hr *helmv2.HelmRelease, health Health) readiness {
 		return r
 	case current && health.Status == metav1.ConditionFalse, current && applied && health.Revision == revision && health.Status != "":
 		r.Verdict, r.since = health.Verdict, health.Since
-	case applied && !health.Judged() && FluxWaited(hr):
+	case applied && operations.Restart != nil:
+		r.Verdict, r.since = Restarting(), operations.RoundBegan
+	case applied && !health.Judged() && FluxWaited(hr) && operations.Round == 0:
 		// This is all that an earlier Chandler has recorded.
 		if monitors := ReadObserved(hr).WorkloadsReady; monitors != nil && monitors.Status == metav1.ConditionFalse {
 			r.Verdict, r.since = Broken(cause.Cause{Reason: monitors.Reason, Message: monitors.Message}), monitors.LastTransitionTime
@@ -132,6 +138,11 @@ func readinessOf(hr *helmv2.HelmRelease, health Health) readiness {
 		r.phase = appsv1.PhasePending
 	}
 	return r
+}
+
+// Restarting is the verdict on a release whose controllers are replacing their pods, while nothing is wrong.
+func Restarting() Verdict {
+	return Waiting(appsv1.ReasonProgressing, "Its pods are being restarted in turn.")
 }
 
 func hasBeenReady(hr *helmv2.HelmRelease, health Health) bool {

@@ -2,13 +2,11 @@ package release
 
 import (
 	"maps"
-	"reflect"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/chandler-io/chandler/internal/definition"
-	"github.com/chandler-io/chandler/internal/values"
 )
 
 // State says whether a release follows its definition, or why it does not.
@@ -53,7 +51,7 @@ func Follow(hr *helmv2.HelmRelease, settings *definition.Settings) (State, *helm
 	a.applyChart(next, settings.Definition)
 	a.applyOptions(next, settings)
 	if len(a.Fixed)+len(settings.FixedPaths) > 0 {
-		tree, err := values.Parse(hr.Spec.Values)
+		tree, err := Values(hr)
 		if err != nil {
 			return state, nil, err
 		}
@@ -78,11 +76,4 @@ func Differs(hr, next *helmv2.HelmRelease) bool {
 
 func sameSpecAndLabels(a, b *helmv2.HelmRelease) bool {
 	return equality.Semantic.DeepEqual(a.Spec, b.Spec) && maps.Equal(a.Labels, b.Labels)
-}
-
-// setValues stores tree, unless the release holds the same values already, in JSON that is formatted otherwise.
-func setValues(hr *helmv2.HelmRelease, tree values.Tree) {
-	if stored, err := values.Parse(hr.Spec.Values); err != nil || !reflect.DeepEqual(stored, tree) {
-		hr.Spec.Values = values.Encode(tree)
-	}
 }

@@ -56,7 +56,7 @@ const (
 func OutcomeOf(hr *helmv2.HelmRelease, now time.Time) (Outcome, string) {
 	a, _ := readApplied(hr)
 	mark := a.Rollout
-	if mark == nil || hr.Generation < mark.Generation || hr.Spec.Suspend {
+	if mark == nil || hr.Generation < mark.Generation || hr.Spec.Suspend || OperationsOf(hr).Pause != nil {
 		return Settled, ""
 	}
 	health := ReadHealth(hr)
@@ -81,7 +81,7 @@ func Sound(hr *helmv2.HelmRelease) bool {
 	ready := readinessOf(hr, health)
 	a, _ := readApplied(hr)
 	switch {
-	case hr.Spec.Suspend, health.FaultOf(RevisionID(hr)) != "":
+	case hr.Spec.Suspend, OperationsOf(hr).Pause != nil, health.FaultOf(RevisionID(hr)) != "":
 		return false
 	case health.LastReady != nil && health.LastReady.Generation < a.Edit && a.Edit <= hr.Generation:
 		return false // its tenant's last edit has yet to prove itself

@@ -41,11 +41,12 @@ func Blank(settings *definition.Settings, namespace, name string) *helmv2.HelmRe
 
 // Edit is an application as a client wrote it, converted to the version that it will be stored in.
 type Edit struct {
-	Version    string
-	Metadata   metav1.ObjectMeta
-	AppVersion string
-	Spec       values.Tree
-	// KeepValues marks an edit of metadata alone.
+	Version           string
+	Metadata          metav1.ObjectMeta
+	AppVersion        string
+	Spec              values.Tree
+	Paused, Protected *bool
+	// KeepValues marks an edit of neither spec nor appVersion.
 	KeepValues bool
 	// NewGeneration is set if the application's generation must move, whether the HelmRelease's does or not.
 	NewGeneration bool
@@ -64,7 +65,8 @@ func TargetVersion(hr *helmv2.HelmRelease, settings *definition.Settings, appVer
 // Writable fails if an annotation cannot be read. A write or a deletion could then lose what is in it.
 func Writable(hr *helmv2.HelmRelease) error {
 	_, err := readApplied(hr)
-	return cmp.Or(err, readAnnotation(hr, MetadataAnnotation, &envelope{}))
+	_, operationsErr := ReadOperations(hr)
+	return cmp.Or(err, operationsErr, readAnnotation(hr, MetadataAnnotation, &envelope{}))
 }
 
 // Write returns a copy of hr that stores the edit. An edit of spec also brings the release up to its
@@ -80,6 +82,12 @@ func Write(hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit) (*helmv2.He
 			return nil, err
 		}
 	}
+	o := OperationsOf(next)
+	o.setProtected(next, edit.Protected)
+	if err := o.setPaused(next, &kind.Settings, edit.Paused, metav1.Now()); err != nil {
+		return nil, err
+	}
+	o.Store(next)
 	var extraGenerations int64
 	if edit.NewGeneration && equality.Semantic.DeepEqual(hr.Spec, next.Spec) {
 		extraGenerations = 1
@@ -93,7 +101,7 @@ func writeSpec(before, hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit)
 	if err != nil {
 		return err
 	}
-	stored, err := values.Parse(hr.Spec.Values)
+	stored, err := Values(hr)
 	if err != nil {
 		return err
 	}
@@ -140,7 +148,7 @@ func pruned(own values.Tree, kind *definition.Kind, version string) (values.Tree
 
 // LacksDefaults reports whether the application shows schema defaults that its chart has not been given.
 func LacksDefaults(hr *helmv2.HelmRelease, kind *definition.Kind) bool {
-	stored, _ := values.Parse(hr.Spec.Values)
+	stored, _ := Values(hr)
 	if stored == nil {
 		return false
 	}

@@ -47,9 +47,9 @@ type Application struct {
 	// AppVersion pins the chart version.
 	AppVersion string `json:"appVersion,omitempty"`
 	// Paused stops every pod. Volumes, passwords and addresses stay.
-	Paused bool `json:"paused,omitempty"`
+	Paused *bool `json:"paused,omitempty"`
 	// Protected refuses the deletion of the application, and of each Tenant and namespace above it.
-	Protected bool `json:"protected,omitempty"`
+	Protected *bool `json:"protected,omitempty"`
 	// Spec is the chart's values.
 	Spec   *apiextensionsv1.JSON `json:"spec,omitempty"`
 	Status ApplicationStatus     `json:"status,omitzero"`

@@ -43,6 +43,7 @@ var phases = map[appsv1.Phase]State{
 	appsv1.PhaseReady:      {Tone: Good, Summary: "It is up, with its current settings."},
 	appsv1.PhaseDegraded:   {Tone: Warning, Summary: "It was up with its current settings, and something has gone wrong since."},
 	appsv1.PhaseFailed:     {Tone: Bad, Summary: "It cannot come up with its current settings."},
+	appsv1.PhasePaused:     {Tone: Warning, Summary: "It is paused."},
 	appsv1.PhaseDeleting:   {Tone: Busy, Summary: "It is being removed."},
 }
 

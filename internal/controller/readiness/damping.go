@@ -29,7 +29,7 @@ type damper struct {
 }
 
 func sameSubject(a, b release.Health) bool {
-	return a.Generation == b.Generation && a.Revision == b.Revision
+	return a.Generation == b.Generation && a.Revision == b.Revision && a.Round == b.Round
 }
 
 // damp returns what may be written now in place of next, and if that is not next, when to try again.

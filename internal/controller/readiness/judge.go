@@ -13,12 +13,15 @@ import (
 
 // judge works out a release's health, without its times.
 func (p *pass) judge(ctx context.Context) (release.Health, error) {
+	if p.operations.Pause != nil {
+		return p.judgePause(), nil
+	}
 	if err := p.loadInventory(ctx); err != nil {
 		return release.Health{}, err
 	}
 	flux, revision := release.FluxVerdict(p.hr), p.inventory.revision
 	next := release.Health{
-		UID: p.hr.UID, Generation: p.hr.Generation, Verdict: flux, LastReady: p.previous.LastReady,
+		UID: p.hr.UID, Generation: p.hr.Generation, Round: p.operations.Round, Verdict: flux, LastReady: p.previous.LastReady,
 		WorkloadsReady: workloadsReady(p.monitors, len(p.settings.Definition.Spec.Workloads)),
 		RunsHooks:      len(p.inventory.hooks) > 0,
 	}
@@ -48,14 +51,28 @@ func (p *pass) judge(ctx context.Context) (release.Health, error) {
 	if workloads.Status == metav1.ConditionFalse {
 		next.Fault = &release.Fault{Revision: revision, Reason: workloads.Reason}
 	}
+	if p.operations.Restart != nil && flux.Status == metav1.ConditionTrue && next.Status != metav1.ConditionFalse {
+		next.Verdict = release.Restarting() // all is well between the turns of two controllers, too
+	}
 	if next.Status == metav1.ConditionTrue {
-		next.LastReady = &release.Milestone{Generation: p.hr.Generation, Revision: revision, ChartVersion: p.hr.Status.LastAttemptedRevision}
+		next.LastReady = &release.Milestone{
+			Generation: p.hr.Generation, Revision: revision, ChartVersion: p.hr.Status.LastAttemptedRevision, Round: next.Round,
+		}
 	}
 	// The chart's needs are known from any pass that has surveyed it.
 	if next.FluxWaits = p.inventory.fluxWaits(); next.FluxWaits == "" && next.Revision == "" {
 		next.FluxWaits = p.previous.FluxWaits
 	}
 	return next, err
+}
+
+// judgePause keeps what is known of a release while it is paused. Its objects are not looked at, nor mended.
+func (p *pass) judgePause() release.Health {
+	p.trouble = nil
+	return release.Health{
+		UID: p.hr.UID, Generation: p.hr.Generation, Round: p.operations.Round, Verdict: p.operations.PauseVerdict(p.hr),
+		LastReady: p.previous.LastReady, FluxWaits: p.previous.FluxWaits, RunsHooks: p.previous.RunsHooks,
+	}
 }
 
 // judgeWorkloads judges a release that Flux is done with. It returns sound if nothing is wrong.
@@ -88,13 +105,13 @@ func (p *pass) judgeWorkloads(ctx context.Context, sound release.Verdict, monito
 	return e.verdict(sound), err
 }
 
-// overdue reports whether the newest Helm revision has had all the time that Flux would have given it.
+// overdue reports whether the newest Helm revision, and the last resume or restart, have had all the time that Flux would have given it.
 func (p *pass) overdue() bool {
 	latest, limit := release.Latest(p.hr), p.hr.GetUpgrade().GetTimeout(p.hr.GetTimeout())
 	if p.previous.LastReady == nil {
 		limit = p.hr.GetInstall().GetTimeout(p.hr.GetTimeout())
 	}
-	return latest != nil && p.now.Sub(latest.LastDeployed.Time) > limit.Duration
+	return latest != nil && min(p.now.Sub(latest.LastDeployed.Time), p.now.Sub(p.operations.RoundBegan.Time)) > limit.Duration
 }
 
 // judgeHelm judges a release that Flux is working on, or has failed at. Helm names no cause for a hook or a wait that

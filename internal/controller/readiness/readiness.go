@@ -88,6 +88,7 @@ func releaseChanged(e event.UpdateEvent) bool {
 	return before.UID != after.UID || before.Generation != after.Generation ||
 		before.Status.ObservedGeneration != after.Status.ObservedGeneration || untouched(before) != untouched(after) ||
 		before.Annotations[release.HealthAnnotation] != after.Annotations[release.HealthAnnotation] ||
+		before.Annotations[release.OperationsAnnotation] != after.Annotations[release.OperationsAnnotation] ||
 		release.RevisionID(before) != release.RevisionID(after) || release.FluxVerdict(before) != release.FluxVerdict(after)
 }
 

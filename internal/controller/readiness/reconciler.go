@@ -49,11 +49,12 @@ type pass struct {
 	*reconciler
 	*memo
 	// hr is the cache's, and read-only.
-	hr       *helmv2.HelmRelease
-	settings *definition.Settings
-	monitors []cozyv1.WorkloadMonitor
-	previous release.Health
-	now      time.Time
+	hr         *helmv2.HelmRelease
+	settings   *definition.Settings
+	monitors   []cozyv1.WorkloadMonitor
+	previous   release.Health
+	operations release.Operations
+	now        time.Time
 
 	// missing holds the objects to restore.
 	missing []objects.Ref
@@ -104,7 +105,10 @@ func (r *reconciler) begin(ctx context.Context, key types.NamespacedName) (*pass
 		r.memos.Store(key, kept)
 	}
 	settings, _ := definition.Resolve(def.Served(), r.platform)
-	return &pass{reconciler: r, memo: kept.(*memo), hr: hr, settings: settings, monitors: monitors, previous: previous, now: time.Now()}, nil
+	return &pass{
+		reconciler: r, memo: kept.(*memo), hr: hr, settings: settings, monitors: monitors,
+		previous: previous, operations: release.OperationsOf(hr), now: time.Now(),
+	}, nil
 }
 
 // untouched reports whether Flux has yet to say anything about a release.
@@ -130,7 +134,7 @@ func (p *pass) run(ctx context.Context) error {
 func (p *pass) withTimes(next release.Health) release.Health {
 	now, before := metav1.NewTime(p.now), p.previous
 	// An application is not ready between two generations, however short that is.
-	interrupted := next.Status == metav1.ConditionTrue && (before.Generation != next.Generation || before.Revision != next.Revision)
+	interrupted := next.Status == metav1.ConditionTrue && !sameSubject(before, next)
 	switch {
 	case !before.Judged():
 		next.Since = now
@@ -150,7 +154,7 @@ func (p *pass) withTimes(next release.Health) release.Health {
 			next.WorkloadsReady.LastTransitionTime = before.WorkloadsReady.LastTransitionTime
 		}
 	}
-	if p.hr.Spec.Suspend {
+	if release.SuspendedByPlatform(p.hr) {
 		if next.SuspendedAt = before.SuspendedAt; next.SuspendedAt == nil {
 			next.SuspendedAt = &now
 		}
@@ -189,7 +193,7 @@ func (p *pass) announce(next release.Health) {
 	switch {
 	case next.Status == metav1.ConditionTrue:
 		p.record(events.ApplicationReady, "%s", next.Message)
-	case next.Status == metav1.ConditionFalse:
+	case next.Status == metav1.ConditionFalse && next.Reason != appsv1.ReasonPaused:
 		p.record(events.ApplicationBroken(next.Reason), "%s", next.Message)
 	case next.Reason != appsv1.ReasonPending:
 		p.record(events.ApplicationWaiting(next.Reason), "%s", next.Message)

@@ -101,8 +101,9 @@ func (t *trial) run(ctx context.Context) error {
 		obj.SetName("sample")
 		obj.SetNamespace("default")
 		if t.kind.Definition != nil { // these are the same in all versions
-			delete(obj.Object, "status")
-			delete(obj.Object, "appVersion")
+			for _, key := range []string{"status", "appVersion", "paused", "protected"} {
+				delete(obj.Object, key)
+			}
 		}
 		defaulted := schema.WithDefaults(obj.Object)
 		size += sample.Size(defaulted)

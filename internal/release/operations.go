@@ -1,0 +1,82 @@
+package release
+
+import (
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/definition/chartversion"
+)
+
+// OperationsAnnotation on a HelmRelease holds Operations. It is apart from SettingsAnnotation, where an earlier
+// version of Chandler would drop what it does not know.
+const OperationsAnnotation = "chandler.io/operations"
+
+// Operations is what has been asked of an application beside its spec, and how far that has got.
+type Operations struct {
+	// Paused and Protected are as the user wrote them, so that false reads back as false. ProtectedLabel is what protects.
+	Paused    *bool `json:"paused,omitempty"`
+	Protected *bool `json:"protected,omitempty"`
+
+	// Pause is set from the request for a pause until all of it has been undone.
+	Pause *Pause `json:"pause,omitempty"`
+	// Restart is set while the release's own controllers replace their pods.
+	Restart *Restart `json:"restart,omitempty"`
+	// Overrides are the stamps, and the values of a pause, that lie over the application's own.
+	Overrides []Override `json:"overrides,omitempty"`
+
+	// Round counts the pauses, resumes and restarts. They stop pods without a new Helm revision, so a judgement of
+	// readiness names its round too. RoundBegan is the time of the last.
+	Round      int64       `json:"round,omitempty"`
+	RoundBegan metav1.Time `json:"roundBegan,omitzero"`
+}
+
+type storedOperations struct {
+	envelope
+	Operations
+}
+
+// ReadOperations decodes OperationsAnnotation.
+func ReadOperations(hr metav1.Object) (Operations, error) {
+	var stored storedOperations
+	if err := readAnnotation(hr, OperationsAnnotation, &stored); err != nil {
+		return Operations{}, err
+	}
+	return stored.Operations, nil
+}
+
+// OperationsOf is ReadOperations for a reader, to whom a damaged annotation counts as empty. Writable refuses it.
+func OperationsOf(hr metav1.Object) Operations {
+	o, _ := ReadOperations(hr)
+	return o
+}
+
+// Store writes the annotation. A release of which nothing has been asked gets none.
+func (o Operations) Store(hr *helmv2.HelmRelease) {
+	if o.Paused == nil && o.Protected == nil && o.Round == 0 && len(o.Overrides) == 0 {
+		delete(hr.Annotations, OperationsAnnotation)
+		return
+	}
+	setAnnotation(hr, OperationsAnnotation, encodeAnnotation(&storedOperations{Operations: o}))
+}
+
+// IsPaused reports whether the user wants the application paused.
+func (o Operations) IsPaused() bool { return o.Paused != nil && *o.Paused }
+
+func (o *Operations) beginRound(now metav1.Time) { o.Round, o.RoundBegan = o.Round+1, now }
+
+// RunsDefinedChart reports whether a release is on the chart that its definition's operations were written for.
+// A pinned release, or one that a rollout has yet to reach, may have a chart that would ignore their values.
+func RunsDefinedChart(hr *helmv2.HelmRelease, settings *definition.Settings) bool {
+	def := settings.Definition
+	if onOtherChart(hr, def) || StoredVersion(hr, settings) != settings.StorageVersion {
+		return false
+	}
+	if !fromHelmRepository(hr) {
+		return true
+	}
+	wanted, has := def.Spec.Release.Chart.Version, hr.Spec.Chart.Spec.Version
+	// Of a range that a user has pinned, only the version that Flux chose tells.
+	return has == wanted || chartversion.Allows(wanted, has) ||
+		(!chartversion.IsExact(has) && chartversion.Allows(wanted, hr.Status.LastAttemptedRevision))
+}

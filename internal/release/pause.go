@@ -1,0 +1,137 @@
+package release
+
+import (
+	"reflect"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/kustomize"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/release/cause"
+	"github.com/chandler-io/chandler/internal/values"
+)
+
+// Pause is the state of a pause. The server begins it, and the controller does the rest.
+//
+// Most kinds pause without Helm: the release is suspended, and its controllers are scaled to zero where they stand.
+// An upgrade would render the chart again, which can drop claims and make new passwords, and would run hooks that
+// need the very pods that are stopped. Only a kind with operations.pause gets an upgrade.
+type Pause struct {
+	// ByChart is set if the chart pauses itself, through values.
+	ByChart bool `json:"byChart,omitempty"`
+	// Suspends is set if the release is suspended for this pause, and not by the platform.
+	Suspends bool `json:"suspends,omitempty"`
+	// Stopped is set once no pod runs. Until then, Remaining may name some that do.
+	Stopped   bool   `json:"stopped,omitempty"`
+	Remaining string `json:"remaining,omitempty"`
+}
+
+// retainClaims keeps a StatefulSet that the chart scales to zero from deleting its claims.
+var retainClaims = helmv2.PostRenderer{Kustomize: &helmv2.Kustomize{Patches: []kustomize.Patch{{
+	Target: &kustomize.Selector{Group: "apps", Kind: "StatefulSet"},
+	Patch:  `{"apiVersion":"apps/v1","kind":"StatefulSet","metadata":{"name":"any"},"spec":{"persistentVolumeClaimRetentionPolicy":{"whenScaled":"Retain"}}}`,
+}}}}
+
+// setPaused stores the field "paused". A pause that has yet to be undone goes on in the way that it began.
+func (o *Operations) setPaused(hr *helmv2.HelmRelease, settings *definition.Settings, paused *bool, now metav1.Time) error {
+	was := o.IsPaused()
+	if o.Paused = paused; o.IsPaused() == was {
+		return nil
+	}
+	o.beginRound(now)
+	o.Restart = nil // the pods that come back are all new
+	if o.Pause == nil {
+		o.Pause = &Pause{ByChart: settings.PauseValues() != nil && RunsDefinedChart(hr, settings)}
+	}
+	o.Pause.Stopped, o.Pause.Remaining = false, ""
+	switch {
+	case was:
+	case !o.Pause.ByChart && !hr.Spec.Suspend:
+		hr.Spec.Suspend, o.Pause.Suspends = true, true
+	case o.Pause.ByChart && hr.UID == "":
+		return o.GivePauseValues(hr, settings) // a new release has nothing that the controller must shield first
+	}
+	return nil
+}
+
+// HasPauseValues reports whether the chart has been told to pause.
+func (o Operations) HasPauseValues() bool {
+	return slices.ContainsFunc(o.Overrides, func(override Override) bool { return override.ForPause })
+}
+
+// GivePauseValues changes hr, and o, so that the chart pauses.
+func (o *Operations) GivePauseValues(hr *helmv2.HelmRelease, settings *definition.Settings) error {
+	overrides := o.stamps()
+	values.Walk(settings.PauseValues(), func(path values.Path, value any) {
+		overrides = append(overrides, Override{Path: path, Value: encodeValue(value), ForPause: true})
+	})
+	hr.Spec.PostRenderers = append(otherPostRenderers(hr), retainClaims)
+	return o.replaceOverrides(hr, overrides)
+}
+
+// TakePauseValues undoes GivePauseValues.
+func (o *Operations) TakePauseValues(hr *helmv2.HelmRelease) error {
+	hr.Spec.PostRenderers = otherPostRenderers(hr)
+	return o.replaceOverrides(hr, o.stamps())
+}
+
+// EndPause changes hr, and o, once the controller has undone all else.
+func (o *Operations) EndPause(hr *helmv2.HelmRelease) {
+	if o.Pause.Suspends {
+		hr.Spec.Suspend = false
+	}
+	o.Pause = nil
+}
+
+func (o Operations) stamps() []Override {
+	return slices.DeleteFunc(slices.Clone(o.Overrides), func(override Override) bool { return override.ForPause })
+}
+
+func otherPostRenderers(hr *helmv2.HelmRelease) []helmv2.PostRenderer {
+	return slices.DeleteFunc(slices.Clone(hr.Spec.PostRenderers), func(r helmv2.PostRenderer) bool { return reflect.DeepEqual(r, retainClaims) })
+}
+
+// SuspendedByPlatform reports whether a release is suspended for another reason than a pause.
+func SuspendedByPlatform(hr *helmv2.HelmRelease) bool {
+	if !hr.Spec.Suspend {
+		return false
+	}
+	pause := OperationsOf(hr).Pause
+	return pause == nil || !pause.Suspends
+}
+
+// PauseVerdict is the Ready condition for as long as o.Pause is set.
+func (o Operations) PauseVerdict(hr *helmv2.HelmRelease) Verdict {
+	paused := func(message string) Verdict {
+		return Broken(cause.Cause{Reason: appsv1.ReasonPaused, Message: message})
+	}
+	flux := FluxVerdict(hr)
+	switch {
+	case o.Pause.ByChart && flux.Status == metav1.ConditionFalse:
+		return flux
+	case !o.IsPaused():
+		return Waiting(appsv1.ReasonProgressing, "It is being resumed.")
+	case o.Pause.Stopped && o.Pause.ByChart:
+		return paused("It is paused, with its volumes, passwords and addresses. Resume it to use it.")
+	case o.Pause.Stopped:
+		return paused("It is paused, with its volumes, passwords and addresses. Resume it to use it, and for edits to take effect.")
+	case o.Pause.Remaining != "":
+		return paused("It is being paused, and still has " + o.Pause.Remaining + ". If that lasts, ask your provider: running pods are billed.")
+	}
+	return paused("It is being paused.")
+}
+
+// pauseReadiness is readinessOf for as long as o.Pause is set.
+func (o Operations) pauseReadiness(hr *helmv2.HelmRelease) readiness {
+	r := readiness{Verdict: o.PauseVerdict(hr), since: o.RoundBegan, phase: appsv1.PhaseUpdating}
+	switch {
+	case r.Reason == appsv1.ReasonPaused && o.Pause.Stopped:
+		r.phase = appsv1.PhasePaused
+	case r.Reason != appsv1.ReasonPaused && r.Status == metav1.ConditionFalse:
+		r.phase = appsv1.PhaseFailed
+	}
+	return r
+}
