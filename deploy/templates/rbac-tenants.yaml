@@ -16,7 +16,7 @@ aggregationRule:
   {{- end }}
 {{- end }}
 ---
-# The controller writes the rules of this role and the next, from the definitions.
+# The controller writes the rules of this role and the next two, from the definitions.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -24,6 +24,14 @@ metadata:
   annotations: {{ include "chandler.keep" . }}
   labels:
     chandler.io/aggregate-to-view: "true"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: chandler-kinds-use
+  annotations: {{ include "chandler.keep" . }}
+  labels:
+    chandler.io/aggregate-to-use: "true"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -101,7 +109,7 @@ rules:
   verbs: [bind]
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [clusterroles]
-  resourceNames: [chandler-kinds-read, chandler-kinds-write]
+  resourceNames: [chandler-kinds-read, chandler-kinds-use, chandler-kinds-write]
   verbs: [patch]
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [clusterroles]

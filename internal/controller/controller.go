@@ -26,6 +26,8 @@ import (
 	"github.com/chandler-io/chandler/internal/controller/certificate"
 	"github.com/chandler-io/chandler/internal/controller/conversionpolicy"
 	"github.com/chandler-io/chandler/internal/controller/grant"
+	"github.com/chandler-io/chandler/internal/controller/operations"
+	"github.com/chandler-io/chandler/internal/controller/protection"
 	"github.com/chandler-io/chandler/internal/controller/readiness"
 	"github.com/chandler-io/chandler/internal/controller/roles"
 	"github.com/chandler-io/chandler/internal/controller/rollout"
@@ -102,6 +104,9 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		access.Setup(ctx, mgr, grants, group),
 		// Whether each application is ready, and why not.
 		readiness.Setup(ctx, mgr, grants, opts.Platform),
+		// Pauses, restarts and protection.
+		operations.Setup(mgr, opts.Platform),
+		protection.Setup(mgr, grants),
 		// Versions of ordinary CRDs.
 		conversionpolicy.Setup(mgr, webhook.Address{Namespace: opts.Namespace, Port: opts.ServerPort}, serving),
 		// Workloads and their usage.

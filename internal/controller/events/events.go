@@ -50,6 +50,7 @@ var (
 	ApplicationReady = normal("Ready", "Judge")
 	Restoring        = warning("Restoring", "Repair")
 	Replacing        = normal("Replacing", "Repair")
+	RestartAbandoned = warning("RestartAbandoned", "Restart")
 )
 
 // ApplicationWaiting is an application on its way, with the reason of its Ready condition.

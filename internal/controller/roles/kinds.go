@@ -24,6 +24,7 @@ import (
 // installer roles. That way the controller needs no right to create ClusterRoles.
 const (
 	readRole  = "chandler-kinds-read"
+	useRole   = "chandler-kinds-use"
 	writeRole = "chandler-kinds-write"
 )
 
@@ -38,7 +39,9 @@ func SetupKinds(mgr manager.Manager, c cluster.Cluster, group string) error {
 	all := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request {
 		return []reconcile.Request{{}}
 	})
-	kept := predicate.NewPredicateFuncs(func(obj client.Object) bool { return obj.GetName() == readRole || obj.GetName() == writeRole })
+	kept := predicate.NewPredicateFuncs(func(obj client.Object) bool {
+		return slices.Contains([]string{readRole, useRole, writeRole}, obj.GetName())
+	})
 	return builder.ControllerManagedBy(mgr).Named("kind-roles").
 		Watches(&cozyv1.ApplicationDefinition{}, all).
 		WatchesRawSource(source.Kind[client.Object](c.GetCache(), &rbacv1.ClusterRole{}, all, kept)).
@@ -50,36 +53,47 @@ func (r *kindsReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (r
 	if err := r.definitions.List(ctx, &definitions, client.UnsafeDisableDeepCopy); err != nil {
 		return reconcile.Result{}, err
 	}
-	var readable, writable []string
+	var all, offered []string
 	for i := range definitions.Items {
 		def := &definitions.Items[i]
 		served := def.Served()
 		if served == nil {
 			continue
 		}
-		resources := []string{served.Spec.Application.Plural, served.Spec.Application.Plural + "/scale"}
-		readable = append(readable, resources...)
+		all = append(all, served.Spec.Application.Plural)
 		// A restriction holds even while the rest of the edit that brought it is refused.
 		if !served.Spec.Application.PlatformOnly && !def.Spec.Application.PlatformOnly {
-			writable = append(writable, resources...)
+			offered = append(offered, served.Spec.Application.Plural)
 		}
 	}
+	objects := []string{"", "/scale"}
 	return reconcile.Result{}, errors.Join(
-		r.setRules(ctx, readRole, readable, "get", "list", "watch"),
-		r.setRules(ctx, writeRole, writable, "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"),
+		r.setRules(ctx, readRole, r.rule(all, objects, "get", "list", "watch")),
+		// A tunnel over a WebSocket begins with a GET.
+		r.setRules(ctx, useRole, r.rule(offered, []string{"/log"}, "get"), r.rule(offered, []string{"/portforward"}, "get", "create")),
+		r.setRules(ctx, writeRole, r.rule(offered, objects, "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"),
+			r.rule(offered, []string{"/restart", "/rotate"}, "create")),
 	)
 }
 
-func (r *kindsReconciler) setRules(ctx context.Context, name string, resources []string, verbs ...string) error {
+// rule allows verbs on each plural with each suffix.
+func (r *kindsReconciler) rule(plurals, suffixes []string, verbs ...string) rbacv1.PolicyRule {
+	var resources []string
+	for _, plural := range plurals {
+		for _, suffix := range suffixes {
+			resources = append(resources, plural+suffix)
+		}
+	}
+	slices.Sort(resources)
+	return rbacv1.PolicyRule{APIGroups: []string{r.group}, Resources: resources, Verbs: verbs}
+}
+
+func (r *kindsReconciler) setRules(ctx context.Context, name string, rules ...rbacv1.PolicyRule) error {
 	var role rbacv1.ClusterRole
 	if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &role); err != nil {
 		return fmt.Errorf("reading a role of the chart: %w", err)
 	}
-	var rules []rbacv1.PolicyRule
-	if len(resources) > 0 {
-		slices.Sort(resources)
-		rules = []rbacv1.PolicyRule{{APIGroups: []string{r.group}, Resources: resources, Verbs: verbs}}
-	}
+	rules = slices.DeleteFunc(rules, func(rule rbacv1.PolicyRule) bool { return len(rule.Resources) == 0 })
 	if equality.Semantic.DeepEqual(role.Rules, rules) {
 		return nil
 	}
