@@ -24,6 +24,7 @@ func newServerCommand() *cobra.Command {
 	flags.DurationVar(&opts.ShutdownDelay, "shutdown-delay", 0,
 		"how long to go on serving, though not ready, once told to stop; clients then get 2s more to move to another replica")
 	flags.BoolVar(&opts.Profiling, "profiling", false, "serve /debug/pprof to callers whom RBAC allows")
+	flags.IntVar(&opts.MaxStreams, "max-streams-per-namespace", 64, "how many tunnelled connections and followed containers one namespace may have on this replica")
 	flags.StringVar(&opts.TLS.MinVersion, "tls-min-version", "VersionTLS12", "oldest version of TLS to accept, such as VersionTLS13")
 	flags.StringSliceVar(&opts.TLS.CipherSuites, "tls-cipher-suites", nil, "cipher suites to accept below TLS 1.3, by their IANA names; the default is Go's")
 	opts.Audit.AddFlags(flags)

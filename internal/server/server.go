@@ -38,7 +38,9 @@ type Options struct {
 	Port          int
 	ShutdownDelay time.Duration
 	Profiling     bool
-	TLS           TLSOptions
+	// MaxStreams is how many logs and tunnels one namespace may have open.
+	MaxStreams int
+	TLS        TLSOptions
 	// Audit may be nil, for no audit events.
 	Audit *options.AuditOptions
 
@@ -49,7 +51,11 @@ type Options struct {
 
 // Validate returns what is wrong with the options, naming their flags. It contacts no cluster.
 func (o Options) Validate() error {
-	return errors.Join(o.TLS.validate(), validateAudit(o.Audit), o.SkippedWebhooks.validate())
+	var streams error
+	if o.MaxStreams < 0 {
+		streams = errors.New("--max-streams-per-namespace: must not be negative")
+	}
+	return errors.Join(streams, o.TLS.validate(), validateAudit(o.Audit), o.SkippedWebhooks.validate())
 }
 
 // Run serves until ctx ends and the requests under way have finished.
@@ -89,7 +95,7 @@ func Run(ctx context.Context, cluster *rest.Config, opts Options) error {
 		return nil
 	}))
 
-	engine, err := apps.NewEngine(caches, cfg, opts.Platform, releases)
+	engine, err := apps.NewEngine(caches, cfg, opts.Platform, releases, opts.MaxStreams)
 	if err != nil {
 		return fmt.Errorf("starting application kinds: %w", err)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 	"github.com/chandler-io/chandler/internal/server/apps/openapi"
 	"github.com/chandler-io/chandler/internal/server/apps/storage"
+	"github.com/chandler-io/chandler/internal/server/subresources"
 )
 
 // Engine is an API server that serves application kinds.
@@ -30,15 +31,21 @@ type Engine struct {
 
 // NewEngine completes cfg and builds the server. It returns once it has read the cluster's definitions,
 // which it follows until ctx ends.
-func NewEngine(ctx context.Context, cfg *genericapiserver.RecommendedConfig, platform definition.Platform, releases *mirror.Mirror) (*Engine, error) {
+func NewEngine(ctx context.Context, cfg *genericapiserver.RecommendedConfig, platform definition.Platform, releases *mirror.Mirror,
+	maxStreams int) (*Engine, error) {
 	kinds, err := watchDefinitions(ctx, cfg.ClientConfig, cfg.SharedInformerFactory, platform, releases)
+	if err != nil {
+		return nil, err
+	}
+
+	operations, err := subresources.New(cfg, subresources.Options{Group: platform.APIGroup(), MaxStreams: maxStreams}, kinds.byPlural)
 	if err != nil {
 		return nil, err
 	}
 
 	routes, buildChain := &routes{group: platform.APIGroup()}, cfg.BuildHandlerChainFunc
 	cfg.BuildHandlerChainFunc = func(engine http.Handler, c *genericapiserver.Config) http.Handler {
-		return buildChain(routes.wrap(storage.Splice(platform.APIGroup(), limitGrowth(kinds, c.Serializer, engine))), c)
+		return buildChain(routes.wrap(operations.Wrap(storage.Splice(platform.APIGroup(), limitGrowth(kinds, c.Serializer, engine)))), c)
 	}
 	cfg.MergedResourceConfig = serverstorage.NewResourceConfig() // no CRD endpoints
 	cfg.AdmissionControl = admission.NewChainHandler(storageAdmission{kinds}, cfg.AdmissionControl, ruleWaiver{kinds})

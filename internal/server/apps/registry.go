@@ -17,10 +17,13 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/kube"
 	"github.com/chandler-io/chandler/internal/kube/scheme"
+	"github.com/chandler-io/chandler/internal/protection"
 	"github.com/chandler-io/chandler/internal/server/apps/capacity"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 	"github.com/chandler-io/chandler/internal/server/apps/storage"
+	"github.com/chandler-io/chandler/internal/server/subresources"
 )
 
 // registry holds the kinds to serve: each definition in the form that the controller last accepted.
@@ -28,6 +31,7 @@ type registry struct {
 	platform   definition.Platform
 	releases   *mirror.Mirror
 	guard      *capacity.Guard
+	namespaces *protection.Namespaces
 	convertors *extensionsconversion.CRConverterFactory
 
 	mu sync.RWMutex
@@ -48,6 +52,11 @@ func watchDefinitions(ctx context.Context, cluster *rest.Config, factory informe
 	if r.guard, err = capacity.New(cluster, factory, releases, r.kinds); err != nil {
 		return nil, err
 	}
+	live, err := kube.NewClient(cluster)
+	if err != nil {
+		return nil, err
+	}
+	r.namespaces = &protection.Namespaces{Live: live, Cached: factory.Core().V1().Namespaces().Lister()}
 	cfg := rest.CopyConfig(cluster)
 	cfg.APIPath, cfg.GroupVersion, cfg.NegotiatedSerializer = "/apis", &cozyv1.GroupVersion, serializer.NewCodecFactory(scheme.New()).WithoutConversion()
 	client, err := rest.RESTClientFor(cfg)
@@ -102,7 +111,7 @@ func (r *registry) put(def *cozyv1.ApplicationDefinition) {
 		klog.ErrorS(err, "Cannot serve an accepted definition", "definition", def.Name)
 		return
 	}
-	r.replace(def.Name, storage.NewBackend(kind, r.releases, r.guard, convertor))
+	r.replace(def.Name, storage.NewBackend(kind, r.releases, r.guard, r.namespaces, convertor))
 }
 
 // replace sets, or with nil removes, the backend of a definition.
@@ -146,4 +155,12 @@ func (r *registry) kinds() []*definition.Kind {
 func (r *registry) backend(crdName string) *storage.Backend {
 	backends, _ := r.snapshot()
 	return backends[crdName]
+}
+
+// byPlural returns the backend of a kind as the subresources know it, or nil.
+func (r *registry) byPlural(plural string) subresources.Backend {
+	if backend := r.backend(plural + "." + r.platform.APIGroup()); backend != nil {
+		return backend
+	}
+	return nil
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/definition/reserves"
+	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
@@ -98,7 +99,7 @@ type demand struct {
 
 // demandOf reports false if a write cannot add anything, or if there is no telling what it adds.
 func demandOf(ctx context.Context, w Write) (demand, bool) {
-	if w.Kind.Reserves == nil || (w.Before != nil && bytes.Equal(rawValues(w.Before), rawValues(w.After))) {
+	if w.Kind.Reserves == nil || (w.Before != nil && sameDemand(w.Before, w.After)) {
 		return demand{}, false
 	}
 	d := demand{Write: w}
@@ -114,6 +115,11 @@ func demandOf(ctx context.Context, w Write) (demand, bool) {
 
 func (d demand) added(known classes) usage {
 	return reserved(d.after, known).beyond(reserved(d.before, known))
+}
+
+// sameDemand also compares the operations, which say whether it is paused and hold the values that a pause displaces.
+func sameDemand(a, b *helmv2.HelmRelease) bool {
+	return bytes.Equal(rawValues(a), rawValues(b)) && a.Annotations[release.OperationsAnnotation] == b.Annotations[release.OperationsAnnotation]
 }
 
 func rawValues(hr *helmv2.HelmRelease) []byte {

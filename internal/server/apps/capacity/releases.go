@@ -11,22 +11,29 @@ import (
 	"github.com/chandler-io/chandler/internal/definition/reserves"
 	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
-	"github.com/chandler-io/chandler/internal/values"
 )
 
 var errOtherVersion = errors.New("its values are not in the storage version")
 
-// reservationsOf evaluates a kind's reserves for the values of a release.
+// reservationsOf evaluates a kind's reserves for the values of a release. A paused one reserves no pods.
 func reservationsOf(hr *helmv2.HelmRelease, kind *definition.Kind) ([]reserves.Reservation, error) {
 	if release.StoredVersion(hr, &kind.Settings) != kind.StorageVersion {
 		return nil, errOtherVersion
 	}
-	spec, err := values.Parse(hr.Spec.Values)
+	spec, err := release.Values(hr)
 	if err != nil {
 		return nil, fmt.Errorf("reading its values: %w", err)
 	}
-	return kind.Reserves.Evaluate(spec)
+	reservations, err := kind.Reserves.Evaluate(spec)
+	if isPaused(hr) {
+		for i := range reservations {
+			reservations[i].HasPod = false
+		}
+	}
+	return reservations, err
 }
+
+func isPaused(hr *helmv2.HelmRelease) bool { return release.OperationsOf(hr).IsPaused() }
 
 // The slot of a record in which its reservations are kept, and about how many bytes each takes.
 // The other slots are named after versions, which have no slash.

@@ -30,6 +30,11 @@ func (b *Backend) Admit(ctx context.Context, a admission.Attributes) error {
 	if before != nil {
 		restoreOldSpec(before)
 	}
+	if a.GetOperation() == admission.Delete && before != nil {
+		if err := b.checkUnprotected(ctx, before); err != nil {
+			return err
+		}
+	}
 	var err error
 	switch {
 	case a.GetOperation() == admission.Create && a.IsDryRun():

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/protection"
 	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/server/apps/capacity"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
@@ -18,10 +19,11 @@ import (
 
 // Backend is what all versions of a kind share, in one form of its definition.
 type Backend struct {
-	kind     atomic.Pointer[definition.Kind]
-	mirror   *mirror.Mirror
-	guard    *capacity.Guard
-	versions *versions
+	kind       atomic.Pointer[definition.Kind]
+	mirror     *mirror.Mirror
+	guard      *capacity.Guard
+	namespaces *protection.Namespaces
+	versions   *versions
 	// defaults is worked out at the first write.
 	defaults func() map[string]*definition.Defaults
 	// writers makes those who have lost a race for one release go one at a time.
@@ -29,8 +31,9 @@ type Backend struct {
 }
 
 // NewBackend returns the backend of a kind. The convertor calls the kind's webhook, if it has one.
-func NewBackend(kind *definition.Kind, m *mirror.Mirror, guard *capacity.Guard, convertor runtime.ObjectConvertor) *Backend {
-	b := &Backend{mirror: m, guard: guard, versions: &versions{kind: kind, convertor: convertor}}
+func NewBackend(kind *definition.Kind, m *mirror.Mirror, guard *capacity.Guard, namespaces *protection.Namespaces,
+	convertor runtime.ObjectConvertor) *Backend {
+	b := &Backend{mirror: m, guard: guard, namespaces: namespaces, versions: &versions{kind: kind, convertor: convertor}}
 	b.defaults = sync.OnceValue(func() map[string]*definition.Defaults { return repeatingDefaults(kind) })
 	b.kind.Store(kind)
 	return b

@@ -75,7 +75,9 @@ func (b *Backend) deleteRelease(ctx context.Context, record *mirror.Record) (*mi
 		if record, err = b.patch(ctx, record, resumed, false); err != nil {
 			return nil, err
 		}
-		warning.AddWarning(ctx, "", "the release was suspended, and has been resumed so that its chart is uninstalled")
+		if release.SuspendedByPlatform(found) {
+			warning.AddWarning(ctx, "", "the release was suspended, and has been resumed so that its chart is uninstalled")
+		}
 	}
 	if err := b.raceOrRefusal(ctx, b.mirror.Delete(ctx, record.Release, false), record); err != nil {
 		return nil, err
@@ -98,16 +100,21 @@ func (b *Backend) checkKeepEdit(record *mirror.Record) error {
 	if !release.KeepEditPending(record.Release) {
 		return nil
 	}
+	state := release.FluxVerdict(record.Release).Message
+	if release.OperationsOf(record.Release).IsPaused() {
+		state = "It is paused: resume it first."
+	}
 	refusal := apierrors.NewConflict(b.groupResource(), record.ID.Name, nil)
 	refusal.ErrStatus.Message = fmt.Sprintf("%s %q cannot be deleted yet: the last edit of what to keep (spec.%s) has not taken effect. %s",
-		b.groupResource(), record.ID.Name, strings.Join(b.Kind().Definition.Spec.Release.KeepFields, ", spec."), release.FluxVerdict(record.Release).Message)
+		b.groupResource(), record.ID.Name, strings.Join(b.Kind().Definition.Spec.Release.KeepFields, ", spec."), state)
 	return refusal
 }
 
 // warnIfUnapplied warns of deleting a release whose spec has changed since Flux last applied it. Helm
 // decides what to keep from the manifest that it stored then.
 func warnIfUnapplied(ctx context.Context, hr *helmv2.HelmRelease) {
-	if release.EditUnapplied(hr) {
+	// A pause is a new generation that Flux does not act on, and no edit.
+	if release.EditUnapplied(hr) && release.OperationsOf(hr).Pause == nil {
 		warning.AddWarning(ctx, "", "Flux has not applied the latest spec, so an edit of what to keep on deletion may have no effect")
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/warning"
+	"k8s.io/utils/ptr"
 
 	"github.com/chandler-io/chandler/internal/conversion"
 	"github.com/chandler-io/chandler/internal/definition"
@@ -31,15 +32,26 @@ func (c change) touches(key string) bool {
 
 func (c change) touchesSpec() bool { return c.touches("spec") || c.touches("appVersion") }
 
+// touchesSwitches reports whether a write changes the fields beside spec that need no upgrade.
+func (c change) touchesSwitches() bool { return c.touches("paused") || c.touches("protected") }
+
+func switchOf(app *unstructured.Unstructured, key string) *bool {
+	if on, isSet := app.Object[key].(bool); isSet {
+		return &on
+	}
+	return nil
+}
+
 // plan returns the release that stores a change, or hr itself if there is nothing to write.
 //
-// An edit of metadata leaves the values as they are, in their version. Any other write, one that
+// An edit of metadata, paused or protected leaves the values as they are, in their version. Any other write, one that
 // changes nothing included, stores them with their defaults, in the version that they should be in.
 func (b *Backend) plan(ctx context.Context, hr *helmv2.HelmRelease, c change) (*helmv2.HelmRelease, error) {
 	kind := b.Kind()
 	appVersion, _ := c.after.Object["appVersion"].(string)
 	recorded := release.StoredVersion(hr, &kind.Settings)
 	edit := release.Edit{Version: release.TargetVersion(hr, &kind.Settings, appVersion), AppVersion: appVersion}
+	edit.Paused, edit.Protected = switchOf(c.after, "paused"), switchOf(c.after, "protected")
 	if c.before != nil && c.before.GroupVersionKind().Version != recorded {
 		// The request was defaulted in its own version, and what was read only in the stored one.
 		defaulting.Default(c.before.Object, kind.Schemas[c.before.GroupVersionKind().Version])
@@ -47,8 +59,8 @@ func (b *Backend) plan(ctx context.Context, hr *helmv2.HelmRelease, c change) (*
 	switch {
 	case c.touchesSpec():
 		edit.NewGeneration = c.before != nil
-	case c.touches("metadata"):
-		edit.Version, edit.KeepValues = recorded, true
+	case c.touches("metadata") || c.touchesSwitches():
+		edit.Version, edit.KeepValues, edit.NewGeneration = recorded, true, c.touchesSwitches()
 	case edit.Version == recorded && (!release.LacksDefaults(hr, kind) || release.AwaitsChart(hr, &kind.Settings)):
 		// A GitOps tool applies every application again and again, which must not upgrade them ahead of the rollout.
 		return hr, nil
@@ -118,6 +130,9 @@ func (b *Backend) check(ctx context.Context, hr *helmv2.HelmRelease, request, st
 			return err
 		}
 		errs = append(errs, invalid...)
+	}
+	if edit.Metadata.DeletionTimestamp != nil && ptr.Deref(edit.Protected, false) && !release.IsProtected(hr) {
+		errs = append(errs, field.Forbidden(field.NewPath("protected"), "it is being deleted already, and that cannot be undone"))
 	}
 	if len(errs) > 0 {
 		return apierrors.NewInvalid(b.groupKind(), request.after.GetName(), errs)

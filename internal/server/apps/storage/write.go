@@ -55,6 +55,9 @@ func (b *Backend) createRelease(ctx context.Context, hr *helmv2.HelmRelease, app
 	} else if err != nil {
 		return nil, b.writeError(err, app.GetName())
 	}
+	if release.IsProtected(hr) && !dryRun {
+		b.markNamespaces(ctx, hr.Namespace)
+	}
 	if len(app.GetOwnerReferences()) > 0 && !dryRun {
 		// The application exists even if this fails. Its next edit then records the UID.
 		if patched, err := b.mirror.Patch(ctx, record.Release, release.UIDPatch(record.Release), false); err == nil {
@@ -128,6 +131,9 @@ func (b *Backend) patch(ctx context.Context, record *mirror.Record, next *helmv2
 		return record, err
 	}
 	written, err := b.mirror.Patch(ctx, next, patch, dryRun)
+	if err == nil && !dryRun && release.IsProtected(next) != release.IsProtected(record.Release) {
+		b.markNamespaces(ctx, next.Namespace)
+	}
 	return written, b.raceOrRefusal(ctx, err, record)
 }
 
