@@ -39,6 +39,7 @@ func newRoot(program string) *cobra.Command {
 	root.AddCommand(
 		// For tenants.
 		newStatusCommand(), newCredentialsCommand(), newUsageCommand(),
+		newLogsCommand(), newPortForwardCommand(), newRestartCommand(), newRotateCommand(), newPauseCommand(), newResumeCommand(),
 		// For authors of kinds.
 		newDefineCommand(), newLintCommand(), newConvertCommand(), newMigrateCommand(),
 		// For the platform.
