@@ -1,6 +1,7 @@
 package subresources
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -52,4 +53,10 @@ func (c *call) lacksPods(hr *helmv2.HelmRelease, lack string) error {
 		return c.refuse(http.StatusConflict, "%s. %s", lack, ready.Message)
 	}
 	return c.refuse(http.StatusConflict, "%s", lack)
+}
+
+// isSimulated only words an answer better, so it says no if it cannot tell.
+func (c *call) isSimulated(ctx context.Context, hr *helmv2.HelmRelease) bool {
+	pods, _ := ownership.Pods(ctx, c.live, hr, "")
+	return len(pods) > 0 && errors.Is(ownership.CheckReal(ctx, c.live, &pods[0]), ownership.ErrSimulated)
 }

@@ -2,7 +2,6 @@ package subresources
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -82,8 +81,7 @@ func (c *call) operate(outcome string, change func(context.Context, *helmv2.Helm
 	if err != nil {
 		return err
 	}
-	// This is only advice, so a failure to find out is none of the request's.
-	if pods, _ := ownership.Pods(ctx, c.live, changed, ""); len(pods) > 0 && errors.Is(ownership.CheckReal(ctx, c.live, &pods[0]), ownership.ErrSimulated) {
+	if c.isSimulated(ctx, changed) {
 		warning.AddWarning(ctx, "", ownership.ErrSimulated.Error())
 	}
 	c.succeed(c.subject() + " " + outcome)

@@ -60,6 +60,10 @@ func (c *call) findTarget(ctx context.Context, hr *helmv2.HelmRelease, options a
 	if len(ready) > 0 {
 		return target{}, elsewhere
 	}
+	// A simulated pod may have an address that no Service takes.
+	if c.isSimulated(ctx, hr) {
+		return target{}, c.failed(ownership.ErrSimulated)
+	}
 	return target{}, c.lacksPods(hr, "Service "+service.Name+" has no ready pod")
 }
 

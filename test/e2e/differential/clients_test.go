@@ -29,7 +29,10 @@ func TestDiscovery(t *testing.T) {
 		legacy, err := client.ServerResourcesForGroupVersion(s.group + "/v1alpha1")
 		kinds.Check(s, err)
 		for _, list := range []*metav1.APIResourceList{aggregated[schema.GroupVersion{Group: s.group, Version: "v1alpha1"}], legacy} {
-			widgets := slices.DeleteFunc(list.APIResources, func(r metav1.APIResource) bool { return !strings.HasPrefix(r.Name, "widgets") })
+			// A CRD can have no other subresources than these.
+			widgets := slices.DeleteFunc(list.APIResources, func(r metav1.APIResource) bool {
+				return !slices.Contains([]string{"widgets", "widgets/status", "widgets/scale"}, r.Name)
+			})
 			if len(widgets) != 3 {
 				s.Fatalf("want widgets and two subresources, have %v", widgets)
 			}

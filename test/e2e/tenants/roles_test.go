@@ -4,14 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
@@ -36,11 +40,17 @@ var postgresResources = []string{
 	"WorkloadMonitor/postgres-db-primary", "WorkloadMonitor/postgres-db-replica",
 }
 
+// caller has the clients of one user.
+type caller struct {
+	client.Client
+	rest rest.Interface
+}
+
 // action is a real request, with the lowest role that may make it. Writes are dry runs.
 type action struct {
 	name  string
 	needs int
-	do    func(client.Client) error
+	do    func(caller) error
 }
 
 // actions returns the table for a namespace that holds a Postgres named db.
@@ -53,27 +63,50 @@ func actions(t *testing.T, namespace string) []action {
 	listOf := func(kind string) client.ObjectList {
 		return &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": appsv1.DefaultGroup + "/v1alpha1", "kind": kind + "List"}}
 	}
-	type request = func(client.Client) error
+	type request = func(caller) error
 	get := func(obj client.Object) request {
-		return func(c client.Client) error {
+		return func(c caller) error {
 			return c.Get(ctx, client.ObjectKeyFromObject(obj), obj.DeepCopyObject().(client.Object))
 		}
 	}
 	list := func(list client.ObjectList, opts ...client.ListOption) request {
-		return func(c client.Client) error { return c.List(ctx, list, opts...) }
+		return func(c caller) error { return c.List(ctx, list, opts...) }
 	}
 	create := func(obj client.Object) request {
-		return func(c client.Client) error {
+		return func(c caller) error {
 			return c.Create(ctx, obj.DeepCopyObject().(client.Object), client.DryRunAll)
 		}
 	}
 	patch := func(obj client.Object) request {
-		return func(c client.Client) error {
+		return func(c caller) error {
 			return c.Patch(ctx, obj.DeepCopyObject().(client.Object), mergePatch(t, "metadata: {labels: {a: b}}"), client.DryRunAll)
 		}
 	}
 	remove := func(obj client.Object) request {
-		return func(c client.Client) error { return c.Delete(ctx, obj, client.DryRunAll) }
+		return func(c caller) error { return c.Delete(ctx, obj, client.DryRunAll) }
+	}
+	// The subresources have passed RBAC and admission once they find that the nodes are simulated.
+	reached := func(err error) error {
+		if apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "no container runs") {
+			return nil
+		}
+		return err
+	}
+	subresource := func(verb, resource, name, path string) request {
+		return func(c caller) error {
+			request := c.rest.Verb(verb).AbsPath("/apis", appsv1.DefaultGroup, "v1alpha1", "namespaces", namespace, resource, name, path)
+			return reached(request.Param("port", "5432").Param("dryRun", "All").Do(ctx).Error())
+		}
+	}
+	ofPod := func(path string) request {
+		return func(c caller) error {
+			return c.rest.Get().AbsPath("/api/v1/namespaces", namespace, "pods/postgres-db-primary-0", path).Do(ctx).Error()
+		}
+	}
+	set := func(fields string) request {
+		return func(c caller) error {
+			return c.Patch(ctx, app("Postgres", "db"), mergePatch(t, fields), client.DryRunAll)
+		}
 	}
 	now := time.Now().UTC()
 	report := object(t, "", fmt.Sprintf("{apiVersion: billing.aenix.io/v1alpha1, kind: UsageReport, query: {tenant: %s, startTimestamp: %q, endTimestamp: %q}}",
@@ -91,15 +124,22 @@ func actions(t *testing.T, namespace string) []action {
 		{"list Workloads", view, list(&cozyv1.WorkloadList{}, in)},
 		{"list monitors", view, list(&cozyv1.WorkloadMonitorList{}, in)},
 		{"get the namespace", view, get(self)},
-		{"read usage", view, func(c client.Client) error { return c.Create(ctx, report.DeepCopy()) }},
+		{"read usage", view, func(c caller) error { return c.Create(ctx, report.DeepCopy()) }},
 
 		{"get an exposed Secret", use, get(credentials)},
 		{"list an exposed Secret by name", use, list(&corev1.SecretList{}, in, client.MatchingFields{"metadata.name": credentials.Name})},
 		{"get an exposed Service", use, get(&corev1.Service{ObjectMeta: named("postgres-db-rw")})},
 
+		{"read an application's log", use, subresource("GET", "postgreses", "db", "log")},
+		{"ask for a tunnel", use, subresource("POST", "postgreses", "db", "portforward")},
+		{"ask for a tunnel by GET", use, subresource("GET", "postgreses", "db", "portforward")},
+		{"restart an application", admin, subresource("POST", "postgreses", "db", "restart")},
+		{"rotate its passwords", admin, subresource("POST", "postgreses", "db", "rotate")},
+		{"pause it", admin, set("paused: true")},
+		{"protect it", admin, set("protected: true")},
 		{"create an application", admin, create(app("Redis", "new"))},
 		{"edit an application", admin, patch(app("Postgres", "db"))},
-		{"scale an application", admin, func(c client.Client) error {
+		{"scale an application", admin, func(c caller) error {
 			return c.SubResource("scale").Patch(ctx, app("Postgres", "db"), mergePatch(t, "spec: {replicas: 2}"), client.DryRunAll)
 		}},
 		{"delete an application", admin, remove(app("Postgres", "db"))},
@@ -116,6 +156,11 @@ func actions(t *testing.T, namespace string) []action {
 		{"edit a monitor", nobody, patch(monitor)},
 		{"delete a monitor", nobody, remove(monitor)},
 		{"edit a pod", nobody, patch(&corev1.Pod{ObjectMeta: named("postgres-db-primary-0")})},
+		{"read a pod's log", nobody, ofPod("log")},
+		{"ask for a tunnel to a pod", nobody, ofPod("portforward")},
+		{"run a command in a pod", nobody, ofPod("exec")},
+		{"read a Tenant's log", nobody, subresource("GET", "tenants", "dev", "log")},
+		{"restart a Tenant", nobody, subresource("POST", "tenants", "dev", "restart")},
 		{"create a Tenant", nobody, create(app("Tenant", "new"))},
 		{"edit a Tenant", nobody, patch(app("Tenant", "dev"))},
 		{"delete a Tenant", nobody, remove(app("Tenant", "dev"))},
@@ -146,7 +191,8 @@ func TestRoleTable(t *testing.T) {
 
 	for tenant, reachable := range reach {
 		for level, role := range roleNames {
-			c := env.ClientFor(t, env.As("someone", tenant+"-"+role))
+			config := env.As("someone", tenant+"-"+role)
+			c := caller{env.ClientFor(t, config), discovery.NewDiscoveryClientForConfigOrDie(config).RESTClient()}
 			for _, namespace := range reach[root] {
 				for _, action := range actions(t, namespace) {
 					err := action.do(c)
