@@ -1,6 +1,9 @@
 package release
 
 import (
+	"fmt"
+	"slices"
+
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -42,7 +45,11 @@ func ReadOperations(hr metav1.Object) (Operations, error) {
 	if err := readAnnotation(hr, OperationsAnnotation, &stored); err != nil {
 		return Operations{}, err
 	}
-	return stored.Operations, nil
+	o := stored.Operations
+	if slices.ContainsFunc(o.Overrides, func(override Override) bool { return len(override.Path) == 0 }) || (o.IsPaused() && o.Pause == nil) {
+		return Operations{}, fmt.Errorf("annotation %s of HelmRelease %s is incomplete", OperationsAnnotation, hr.GetName())
+	}
+	return o, nil
 }
 
 // OperationsOf is ReadOperations for a reader, to whom a damaged annotation counts as empty. Writable refuses it.

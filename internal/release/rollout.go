@@ -74,6 +74,8 @@ func Differs(hr, next *helmv2.HelmRelease) bool {
 	return !sameSpecAndLabels(hr, next) || !equality.Semantic.DeepEqual(before.Fixed, after.Fixed)
 }
 
+// sameSpecAndLabels also compares the values that a pause has displaced.
 func sameSpecAndLabels(a, b *helmv2.HelmRelease) bool {
-	return equality.Semantic.DeepEqual(a.Spec, b.Spec) && maps.Equal(a.Labels, b.Labels)
+	return equality.Semantic.DeepEqual(a.Spec, b.Spec) && maps.Equal(a.Labels, b.Labels) &&
+		a.Annotations[OperationsAnnotation] == b.Annotations[OperationsAnnotation]
 }

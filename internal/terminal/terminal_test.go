@@ -15,3 +15,13 @@ func TestLine(t *testing.T) {
 		}
 	}
 }
+
+func TestEscaped(t *testing.T) {
+	for text, want := range map[string]string{
+		"a\tb é\n": "a\tb é\n", "\x1b[2J\r": `\x1b[2J\r`, "\u202eevil": `\u202eevil`, "\x9b": "\ufffd", "it's": "it's",
+	} {
+		if got := Escaped(text); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
