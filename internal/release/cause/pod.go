@@ -81,7 +81,7 @@ func ofEnded(pod *corev1.Pod, status corev1.ContainerStatus, now time.Time) Caus
 	backingOff := status.State.Waiting != nil && status.State.Waiting.Reason == "CrashLoopBackOff"
 	// One restart, as after a reboot of the node, is no loop.
 	if backingOff || status.RestartCount > 1 || pod.Status.Phase == corev1.PodFailed {
-		return New(appsv1.ReasonCrashing, "Container %s of pod %s keeps stopping, with exit status %d. Check the last change of the spec, or ask your provider for its log.",
+		return New(appsv1.ReasonCrashing, "Container %s of pod %s keeps stopping, with exit status %d. Read its log with \"chandler logs\", and check the last change of the spec.",
 			status.Name, pod.Name, ended.ExitCode)
 	}
 	return Cause{}

@@ -24,7 +24,7 @@ const (
 
 // BenchmarkTunnel sends bytes through a pod that echoes them, by each command in turn, and reports the medians.
 func BenchmarkTunnel(b *testing.B) {
-	env := testenv.Start(b, testenv.Options{Images: testenv.StandIns(b, "debian"), Without: []string{"console", "victoria-metrics"}})
+	env := testenv.Start(b, testenv.Options{Images: append(testenv.StandIns(b), widget.EchoImage(b)), Without: []string{"console", "victoria-metrics"}})
 	app := widget.Define(b, env, "Echo", widget.ExposeServices).
 		Order(b, env.Namespace(b), "a", widget.EchoSpec(1, widget.EchoService("echo", "echo-a"))).WaitReady(b)
 	testenv.Pod{Env: env, Namespace: app.Namespace, Name: "echo-a-0"}.WaitLog(b, "hello")

@@ -17,7 +17,7 @@ import (
 	"github.com/chandler-io/chandler/test/internal/testenv/widget"
 )
 
-var node = testenv.SharedNode{StandIns: []string{"debian", "postgres"}}
+var node = testenv.SharedNode{StandIns: []string{"debian", "postgres"}, Build: widget.EchoImage}
 
 func TestMain(m *testing.M) { os.Exit(node.Close(m.Run())) }
 

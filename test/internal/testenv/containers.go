@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -41,6 +42,8 @@ func StandIns(t testing.TB, names ...string) (paths []string) {
 type SharedNode struct {
 	// StandIns names its images.
 	StandIns []string
+	// Build, if set, returns the archive of one more.
+	Build func(testing.TB) string
 
 	once sync.Once
 	env  *Env
@@ -51,7 +54,13 @@ type SharedNode struct {
 func (s *SharedNode) Get(t testing.TB) *Env {
 	t.Helper()
 	images := StandIns(t, s.StandIns...)
-	s.once.Do(func() { s.env, s.err = start(Options{Images: images, Without: []string{layout.Console}}) })
+	s.once.Do(func() {
+		s.err = errors.New("an image for the node could not be built") // if Build ends its test
+		if s.Build != nil {
+			images = append(images, s.Build(t))
+		}
+		s.env, s.err = start(Options{Images: images, Without: []string{layout.Console}})
+	})
 	must(t, s.err)
 	return s.env
 }

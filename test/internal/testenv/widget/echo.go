@@ -1,27 +1,43 @@
 package widget
 
 import (
+	"errors"
 	"fmt"
-	"strconv"
+	"os"
+	"path/filepath"
 	"strings"
+	"testing"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/sandbox/ociarchive"
+	"github.com/chandler-io/chandler/test/internal/testenv"
+	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
 )
 
-// echoServer logs its start, and on port 7000 sends its host name and then whatever it gets.
-const echoServer = `exec perl -MIO::Socket::INET -e '$| = 1; $SIG{CHLD} = "IGNORE";
-$server = IO::Socket::INET->new(LocalPort => 7000, Listen => 128, ReuseAddr => 1) or die;
-print "hello from $ENV{HOSTNAME}\n";
-while (1) {
-  $client = $server->accept or next;
-  if (!fork) { print $client "$ENV{HOSTNAME}\n"; print $client $data while sysread $client, $data, 65536; exit }
-  close $client;
-}'`
+const echoImage = "localhost/echo:test"
 
-// EchoSpec is the spec of a widget on the debian stand-in whose pods echo on port 7000, with further objects in YAML.
+// EchoImage builds the program in ./echo into an image, and returns the path of its archive.
+func EchoImage(t testing.TB) string {
+	t.Helper()
+	program, archive := filepath.Join(t.TempDir(), "echo"), filepath.Join(t.TempDir(), "echo.tar")
+	testenv.Command("go", "build", "-ldflags=-s", "-o", program, "./test/internal/testenv/widget/echo").Env("CGO_ENABLED=0").OK(t)
+	content, err := os.ReadFile(program)
+	kinds.Check(t, err)
+	layer, err := ociarchive.Layer(ociarchive.File("echo", 0o755, content))
+	kinds.Check(t, err)
+	image, err := ociarchive.Image(v1.Config{}, layer)
+	kinds.Check(t, err)
+	file, err := os.Create(archive)
+	kinds.Check(t, err)
+	kinds.Check(t, errors.Join(ociarchive.Write(file, image, echoImage), file.Close()))
+	return archive
+}
+
+// EchoSpec is the spec of a widget whose pods run EchoImage, with further objects in YAML.
 func EchoSpec(replicas int, extra ...string) string {
-	return fmt.Sprintf(`{replicas: %d, image: "docker.io/library/debian:bookworm-slim", cpu: 200m, script: %s, extra: [%s]}`,
-		replicas, strconv.Quote(echoServer), strings.Join(extra, ", "))
+	return fmt.Sprintf(`{replicas: %d, image: %q, command: [/echo], cpu: 100m, extra: [%s]}`, replicas, echoImage, strings.Join(extra, ", "))
 }
 
 // EchoService is a Service, in YAML, whose port 80, or "echo", leads to the echo of the pods of a release.

@@ -2,6 +2,8 @@ controller: StatefulSet
 replicas: 1
 image: docker.io/library/redis:7.2-bookworm
 script: exec sleep infinity
+# command takes the place of the script.
+command: []
 cpu: 10m
 # A volume, if size is set.
 size: ""

@@ -10,7 +10,7 @@ spec:
   containers:
   - name: main
     image: {{ .Values.image | quote }}
-    command: [sh, -c, {{ .Values.script | quote }}]
+    command: {{ .Values.command | default (list "sh" "-c" .Values.script) | toJson }}
     resources: {requests: {cpu: {{ .Values.cpu | quote }}}, limits: {cpu: {{ .Values.cpu | quote }}, memory: 64Mi}}
   {{- with .Values.pod }}{{ toYaml . | nindent 2 }}{{ end }}
 {{- end -}}
