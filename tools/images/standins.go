@@ -20,20 +20,8 @@ var standIns = map[string]standIn{
 		config: v1.Config{Env: []string{debianPath}, Cmd: []string{"bash"}},
 		layers: []source{debian, accounts()},
 	},
-	"postgres": {
-		name: "docker.io/library/postgres:17-bookworm",
-		config: v1.Config{
-			Env:        []string{debianPath + ":/usr/lib/postgresql/17/bin", "PG_MAJOR=17", "PGDATA=/var/lib/postgresql/data", "LANG=C.UTF-8"},
-			Cmd:        []string{"postgres"},
-			Volumes:    map[string]struct{}{"/var/lib/postgresql/data": {}},
-			StopSignal: "SIGINT",
-		},
-		layers: []source{
-			debian,
-			condaForge("/usr/lib/postgresql/17", "postgresql", "17.10"),
-			accounts(account{"postgres", 999, "/var/lib/postgresql"}),
-		},
-	},
+	"postgres":    postgres("17", "10"),
+	"postgres-15": postgres("15", "18"),
 	"redis": {
 		name: "docker.io/library/redis:7.2-bookworm",
 		config: v1.Config{
@@ -49,4 +37,22 @@ var standIns = map[string]standIn{
 		config: v1.Config{Entrypoint: []string{"/victoria-metrics-prod"}},
 		layers: []source{pinnedProgram("victoria-metrics-static", "/victoria-metrics-prod")},
 	},
+}
+
+func postgres(major, minor string) standIn {
+	prefix := "/usr/lib/postgresql/" + major
+	return standIn{
+		name: "docker.io/library/postgres:" + major + "-bookworm",
+		config: v1.Config{
+			Env:        []string{debianPath + ":" + prefix + "/bin", "PG_MAJOR=" + major, "PGDATA=/var/lib/postgresql/data", "LANG=C.UTF-8"},
+			Cmd:        []string{"postgres"},
+			Volumes:    map[string]struct{}{"/var/lib/postgresql/data": {}},
+			StopSignal: "SIGINT",
+		},
+		layers: []source{
+			debian,
+			condaForge(prefix, "postgresql", major+"."+minor),
+			accounts(account{"postgres", 999, "/var/lib/postgresql"}),
+		},
+	}
 }
