@@ -14,3 +14,6 @@ databases: []
 image: docker.io/library/postgres
 # true leaves user and group IDs to the cluster, false fixes them, and auto looks for OpenShift's API.
 openShift: auto
+
+# Not in the schema: Chandler sets it to the time of each request to rotate. A new value replaces every password.
+rotatedAt: ""

@@ -6,3 +6,4 @@ metadata:
     {{- include "postgres.labels" . | nindent 4 }}
 data:
   {{- include "postgres.files" . | nindent 2 }}
+  {{- (.Files.Glob "probes/*").AsConfig | nindent 2 }}

@@ -1,9 +1,20 @@
 {{- /* Passwords are generated once and then read back from the cluster. Both Secrets need them, so both are here. */}}
 {{- $credentials := printf "%s-credentials" .Release.Name }}
 {{- $internal := printf "%s-internal" .Release.Name }}
-{{- $stored := merge (dict)
-      (lookup "v1" "Secret" .Release.Namespace $internal | dig "data" (dict))
-      (lookup "v1" "Secret" .Release.Namespace $credentials | dig "data" (dict)) }}
+{{- $rotation := include "postgres.rotation" . | fromJson }}
+
+{{- /*
+A rotation disregards the passwords from before it. An upgrade can fail with one Secret written and not the other,
+so each has the users' passwords and says which rotation they are from. The next attempt then goes on with the same ones.
+*/}}
+{{- $stored := dict }}
+{{- range $name := list $credentials $internal }}
+  {{- $secret := lookup "v1" "Secret" $.Release.Namespace $name }}
+  {{- $stamp := dig "metadata" "annotations" "postgres.chandler.io/rotated-at" "" $secret }}
+  {{- if or (not $.Values.rotatedAt) (eq $stamp $rotation.stamp) }}
+    {{- $stored = merge $stored (dig "data" (dict) $secret) }}
+  {{- end }}
+{{- end }}
 
 {{- $keys := dict "app" "password" "replicator" "replication-password" }}
 {{- range .Values.users }}
@@ -32,6 +43,8 @@ metadata:
   name: {{ $credentials }}
   labels:
     {{- include "postgres.labels" . | nindent 4 }}
+  annotations:
+    {{- include "postgres.rotationRecord" $rotation | nindent 4 }}
 data:
   host: {{ b64enc $host }}
   read-host: {{ printf "%s-ro.%s.svc" .Release.Name .Release.Namespace | b64enc }}
@@ -49,6 +62,10 @@ metadata:
   name: {{ $internal }}
   labels:
     {{- include "postgres.labels" . | nindent 4 }}
+  annotations:
+    {{- include "postgres.rotationRecord" $rotation | nindent 4 }}
 data:
-  replication-password: {{ b64enc $passwords.replicator | quote }}
-  provision.sql: {{ include "postgres.provision" (dict "passwords" $passwords "owners" $owners) | b64enc }}
+  {{- range $role, $key := $keys }}
+  {{ $key }}: {{ get $passwords $role | b64enc | quote }}
+  {{- end }}
+  provision.sql: {{ include "postgres.provision" (dict "passwords" $passwords "owners" $owners "rotation" $rotation.number) | b64enc }}

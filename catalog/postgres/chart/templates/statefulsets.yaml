@@ -1,4 +1,5 @@
 {{- $fixedIDs := include "postgres.fixedIDs" . }}
+{{- $rotation := include "postgres.rotation" . | fromJson }}
 {{- range $role, $count := dict "primary" 1 "replica" (sub .Values.replicas 1) }}
 {{- $name := printf "%s-%s" (include "postgres.stem" $) $role }}
 {{- $labels := include "postgres.labels" $ | fromYaml | merge (dict "app.kubernetes.io/component" $role) }}
@@ -73,7 +74,12 @@ spec:
           capabilities: {drop: [ALL]}
         # Copying the primary or recovering from a crash may take up to a day.
         startupProbe:
+          {{- if $rotation.stamp }}
+          # A new number restarts the servers, which ends the sessions that were opened with the old passwords.
+          exec: {command: [sh, /etc/chart/rotated.sh, {{ quote $rotation.number }}]}
+          {{- else }}
           exec: {command: [pg_isready, -q]}
+          {{- end }}
           periodSeconds: 5
           timeoutSeconds: 5
           failureThreshold: 17280

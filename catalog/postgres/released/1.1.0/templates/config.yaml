@@ -1,0 +1,8 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}-config
+  labels:
+    {{- include "postgres.labels" . | nindent 4 }}
+data:
+  {{- include "postgres.files" . | nindent 2 }}
