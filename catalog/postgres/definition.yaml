@@ -208,7 +208,7 @@ spec:
           'roles', ARRAY(SELECT jsonb_build_object(
             'name', rolname, 'managed', managed, 'login', rolcanlogin AND NOT managed,
             'password', CASE WHEN NOT managed THEN rolpassword END, 'expires', rolvaliduntil,
-            'groups', ARRAY(SELECT pg_get_userbyid(roleid) FROM pg_auth_members WHERE member = r.oid)) FROM roles r),
+            'groups', ARRAY(SELECT g.rolname FROM pg_auth_members JOIN roles g ON g.oid = roleid WHERE member = r.oid)) FROM roles r),
           'databases', ARRAY(SELECT jsonb_build_object(
             'name', datname, 'owner', pg_get_userbyid(datdba), 'bytes', pg_database_size(oid), 'comment', shobj_description(oid, 'pg_database'),
             'encoding', pg_encoding_to_char(encoding), 'collation', datcollate, 'ctype', datctype, 'provider', datlocprovider,

@@ -82,44 +82,63 @@ func TestPostgresRotatesOncePerRequest(t *testing.T) {
 		t.Run(refused, func(t *testing.T) {
 			t.Parallel()
 			app := apps.Order(t, env, "Postgres", env.Namespace(t), "db", "{replicas: 1, users: [{name: alice}]}").WaitReady(t)
-			first := postgresPasswords(t, app, "internal")
-
-			t.Log("the upgrade fails with one Secret written, and is tried again")
-			allow := refusePostgresSecret(t, app, refused)
-			setValues(t, app, `{"rotatedAt": "2030-01-01T00:00:00.5Z"}`)
-			app.WaitCondition(t, appsv1.ConditionReady, metav1.ConditionFalse, "this Secret is frozen")
-			written := postgresPasswords(t, app, map[string]string{"credentials": "internal", "internal": "credentials"}[refused])
-			allow()
-			app.Edit(t, "{size: 11Gi}").WaitReady(t)
 			rotated := postgresPasswords(t, app, "internal")
-			for key, password := range rotated {
-				if password == first[key] || (written[key] != "" && password != written[key]) {
-					t.Errorf("%s was %s, then %s, and is %s", key, first[key], written[key], password)
-				}
-			}
-
-			t.Log("no other upgrade changes a password or restarts a server")
 			generation := func() string {
 				return env.Kubectl(t, "get", "-n", app.Namespace, "statefulset/postgres-db-primary", "-o", "jsonpath={.metadata.generation}")
 			}
-			before := generation()
-			for _, values := range []string{`{"size": "12Gi"}`, `{"rotatedAt": null}`, `{"rotatedAt": "2030-01-01T00:00:00.5Z"}`} {
-				setValues(t, app, values)
-				got := postgresPasswords(t, app.WaitReady(t), "internal")
-				maps.Copy(got, postgresPasswords(t, app, "credentials"))
-				if diff := cmp.Diff(rotated, got); diff != "" || generation() != before {
-					t.Errorf("%s: generation %s became %s, and the passwords:\n%s", values, before, generation(), diff)
+			const request = `{"rotatedAt": "2030-01-01T00:00:00.500000001Z"}`
+
+			t.Log("the upgrade fails with one Secret written, and is tried again with the stamp, or without")
+			for _, c := range []struct{ request, retry string }{
+				{`{"rotatedAt": "2030-01-01T00:00:00.5Z"}`, `{"size": "11Gi"}`},
+				{request, `{"rotatedAt": null}`},
+			} {
+				old, before := rotated, generation()
+				allow := refusePostgresSecret(t, app, refused)
+				setValues(t, app, c.request)
+				app.WaitCondition(t, appsv1.ConditionReady, metav1.ConditionFalse, "this Secret is frozen")
+				written := postgresPasswords(t, app, map[string]string{"credentials": "internal", "internal": "credentials"}[refused])
+				allow()
+				setValues(t, app, c.retry)
+				app.WaitReady(t)
+				rotated = postgresPasswords(t, app, "internal")
+				for key, password := range rotated {
+					if password == old[key] || (written[key] != "" && password != written[key]) {
+						t.Errorf("%s: %s was %s, then %s, and is %s", c.retry, key, old[key], written[key], password)
+					}
+				}
+				if generation() == before {
+					t.Errorf("%s: the servers were not restarted", c.retry)
 				}
 			}
 
-			setValues(t, app, `{"rotatedAt": "2030-01-01T00:00:00.500000001Z"}`)
-			for key, password := range postgresPasswords(t, app.WaitReady(t), "internal") {
-				if password == rotated[key] || generation() == before {
-					t.Errorf("the next request left %s, or the servers, as they were", key)
-				}
+			t.Log("the stamp's return changes no password and restarts no server")
+			before := generation()
+			setValues(t, app, request)
+			got := postgresPasswords(t, app.WaitReady(t), "internal")
+			maps.Copy(got, postgresPasswords(t, app, "credentials"))
+			if diff := cmp.Diff(rotated, got); diff != "" || generation() != before {
+				t.Errorf("generation %s became %s, and the passwords:\n%s", before, generation(), diff)
 			}
 		})
 	}
+}
+
+func TestPostgresRemembersARotationOnAnOlderChart(t *testing.T) {
+	t.Parallel()
+	app := apps.Order(t, env, "Postgres", env.Namespace(t), "db", "{replicas: 1}").WaitReady(t)
+	env.Chandler(t, "rotate", "-n", app.Namespace, "postgres/db")
+	rotated := postgresPasswords(t, app, "internal")
+	app.Edit(t, "{size: 11Gi}").WaitReady(t)
+	for _, version := range []string{"1.1.0", "1.2.0"} {
+		env.Kubectl(t, "patch", "-n", app.Namespace, "postgres/db", "--type=merge", "-p", `{"appVersion": "`+version+`"}`)
+		env.Kubectl(t, "wait", "-n", app.Namespace, "postgres/db", "--for=jsonpath={.status.version}="+version, "--timeout=2m")
+	}
+	if diff := cmp.Diff(rotated, postgresPasswords(t, app.WaitReady(t), "internal")); diff != "" {
+		t.Errorf("the passwords have changed:\n%s", diff)
+	}
+	app.Delete(t)
+	env.Kubectl(t, "wait", "-n", app.Namespace, "secret/postgres-db-rotation", "--for=delete", "--timeout=2m")
 }
 
 // refusePostgresSecret has the cluster refuse changes to one of a Postgres's Secrets until allow is called.

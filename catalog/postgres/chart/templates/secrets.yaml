@@ -8,11 +8,10 @@ A rotation disregards the passwords from before it. An upgrade can fail with one
 so each has the users' passwords and says which rotation they are from. The next attempt then goes on with the same ones.
 */}}
 {{- $stored := dict }}
-{{- range $name := list $credentials $internal }}
-  {{- $secret := lookup "v1" "Secret" $.Release.Namespace $name }}
-  {{- $stamp := dig "metadata" "annotations" "postgres.chandler.io/rotated-at" "" $secret }}
-  {{- if or (not $.Values.rotatedAt) (eq $stamp $rotation.stamp) }}
-    {{- $stored = merge $stored (dig "data" (dict) $secret) }}
+{{- range $suffix := list "credentials" "internal" }}
+  {{- $recorded := include "postgres.recordedRotation" (dict "release" $.Release "suffix" $suffix) | fromJson }}
+  {{- if eq $recorded.stamp $rotation.stamp }}
+    {{- $stored = merge $stored (lookup "v1" "Secret" $.Release.Namespace (print $.Release.Name "-" $suffix) | dig "data" (dict)) }}
   {{- end }}
 {{- end }}
 
@@ -69,3 +68,21 @@ data:
   {{ $key }}: {{ get $passwords $role | b64enc | quote }}
   {{- end }}
   provision.sql: {{ include "postgres.provision" (dict "passwords" $passwords "owners" $owners "rotation" $rotation.number) | b64enc }}
+{{- with and $rotation.stamp (lookup "v1" "Secret" .Release.Namespace $internal) }}
+---
+# The spare record of the last rotation. It outlasts a time on an older chart, so that the next upgrade does not rotate again.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ $.Release.Name }}-rotation
+  labels:
+    {{- include "postgres.labels" $ | nindent 4 }}
+  annotations:
+    {{- include "postgres.rotationRecord" $rotation | nindent 4 }}
+    helm.sh/resource-policy: keep
+  ownerReferences:
+  - {apiVersion: v1, kind: Secret, name: {{ $internal }}, uid: {{ quote .metadata.uid }}}
+data:
+  password: {{ b64enc $passwords.app | quote }}
+  replication-password: {{ b64enc $passwords.replicator | quote }}
+{{- end }}
