@@ -11,3 +11,5 @@ resources:
 image: docker.io/library/redis:7.2-bookworm
 # true leaves user and group IDs to the cluster, false fixes them, and auto looks for OpenShift's API.
 openShift: auto
+# Chandler sets this to the time of each request for a new password.
+rotatedAt: ""

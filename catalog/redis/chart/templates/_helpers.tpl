@@ -36,6 +36,7 @@ sentinel:
 redis.conf: |
   appendonly yes
   save ""
+  repl-diskless-sync-delay 1
   # The rest is for replication buffers and the fork that rewrites the log.
   maxmemory {{ div (mul $mebibytes 6) 10 }}mb
   maxmemory-policy {{ quote .Values.eviction }}

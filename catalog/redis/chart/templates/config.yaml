@@ -1,17 +1,3 @@
-{{- $credentials := printf "%s-credentials" .Release.Name }}
-apiVersion: v1
-kind: Secret
-metadata:
-  name: {{ $credentials }}
-  labels:
-    {{- include "redis.labels" . | nindent 4 }}
-data:
-  sentinel-host: {{ printf "%s-sentinel.%s.svc" .Release.Name .Release.Namespace | b64enc }}
-  sentinel-port: {{ b64enc "26379" }}
-  master-name: {{ b64enc "mymaster" }}
-  # Generated once, and then read back from the cluster.
-  password: {{ lookup "v1" "Secret" .Release.Namespace $credentials | dig "data" "password" "" | default (randAlphaNum 32 | b64enc) | quote }}
----
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,4 +1,5 @@
 {{- $fixedIDs := include "redis.fixedIDs" . }}
+{{- $passwords := include "redis.passwords" . | splitList "\n" }}
 {{- $stem := include "redis.stem" . }}
 {{- $domain := printf "%s-pods.%s.svc" .Release.Name .Release.Namespace }}
 {{- range $role, $set := include "redis.roles" . | fromYaml }}
@@ -62,6 +63,13 @@ spec:
         - {name: SELF, value: "$(POD_NAME).{{ $domain }}"}
         - {name: FIRST_MASTER, value: "{{ $stem }}-replica-0.{{ $domain }}"}
         - {name: SENTINELS, value: "{{ range until 3 }}{{ $stem }}-sentinel-{{ . }}.{{ $domain }} {{ end }}"}
+        # Each rotation raises this, and so replaces the pods.
+        - {name: PASSWORD_NUMBER, value: {{ len $passwords | quote }}}
+        {{- if eq $role "sentinel" }}
+        lifecycle:
+          preStop:
+            exec: {command: [sh, /etc/chart/stop-sentinel.sh]}
+        {{- end }}
         ports:
         - {name: {{ $role }}, containerPort: {{ $set.port }}}
         resources:
@@ -74,8 +82,8 @@ spec:
         # A server waits for the sentinels before it listens.
         startupProbe:
           tcpSocket: {port: {{ $role }}}
-          periodSeconds: 5
-          failureThreshold: 720
+          periodSeconds: 2
+          failureThreshold: 1800
         livenessProbe:
           tcpSocket: {port: {{ $role }}}
           failureThreshold: 6
@@ -90,7 +98,7 @@ spec:
         - {name: run, mountPath: /run/redis}
       volumes:
       - {name: config, configMap: {name: {{ $.Release.Name }}-config}}
-      - {name: secret, secret: {secretName: {{ $.Release.Name }}-credentials}}
+      - {name: secret, secret: {secretName: {{ $.Release.Name }}-passwords}}
       - {name: run, emptyDir: {}}
   volumeClaimTemplates:
   - metadata:
