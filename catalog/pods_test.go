@@ -69,6 +69,12 @@ func TestOnlyOpenShiftGetsOtherPodsThanTheFirstRelease(t *testing.T) {
 			{values: map[string]any{"openShift": false}, apis: []string{openShiftAPI}, fixed: true},
 		} {
 			want := pods(t, archive(first), nil)
+			if name == "redis" { // Its scripts have changed since, but not its IDs.
+				for i, pod := range pods(t, archive(newest), nil) {
+					pod.Spec.SecurityContext = want[i].Spec.SecurityContext
+					want[i] = pod
+				}
+			}
 			for _, pod := range want {
 				if security := pod.Spec.SecurityContext; !c.fixed {
 					security.RunAsUser, security.RunAsGroup, security.FSGroup = nil, nil, nil

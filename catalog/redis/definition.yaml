@@ -129,8 +129,14 @@ spec:
           [ -n "$history" ] && [ -n "$offset" ] && [ "$(info "$SELF" master_replid)" = "$history" ] && [ "${reached:--1}" -ge "$offset" ]
         }
         start_saving() {
-          [ "$(info "$SELF" rdb_bgsave_in_progress)" = 0 ] && rm -f "$file" &&
-            [ "$(ask "$SELF" "$REDIS_PORT" bgsave)" = "Background saving started" ]
+          has_saved || return 1
+          rm -f "$file" || fail "an earlier file is in the way"
+          answer=$(ask "$SELF" "$REDIS_PORT" bgsave)
+          case $answer in
+          "Background saving started") ;;
+          "" | LOADING* | *"in progress"* | *"child process is active"*) return 1 ;;
+          *) fail "the server refused to save its data: $answer" ;;
+          esac
         }
         has_saved() { [ "$(info "$SELF" rdb_bgsave_in_progress)" = 0 ]; }
 
