@@ -82,8 +82,10 @@ take_password() {
 
 # follow_secret shares a password that has arrived since the start, for a pod that was missed. It takes the pod's port.
 follow_secret() {
+  IFS= read -r newest <"$SECRET_DIR/password"
+  [ "$newest" != "${shared:-}" ] || return 0
   read_passwords
-  if [ "$REDISCLI_AUTH" != "${shared:-}" ] && share_password && accepts_password "$SELF" "$1"; then
+  if share_password && accepts_password "$SELF" "$1"; then
     shared=$REDISCLI_AUTH
   fi
 }

@@ -82,8 +82,10 @@ has_copied() {
 # settle takes a step towards this server's full role, and succeeds if there was none to take.
 settle() {
   state=$(ask "$SELF" "$REDIS_PORT" info persistence replication)
+  case $state in
+  *role:master* | *master_port:"$REDIS_PORT"*master_link_status:up*slave_priority:100*) return 0 ;;
+  esac
   [ "$(field loading "$state")" = 0 ] || return 1
-  [ "$(field role "$state")" = slave ] || return 0
   followed=$(field master_host "$state") followed_port=$(field master_port "$state")
   if [ "$followed_port" != "$REDIS_PORT" ]; then
     # A restore is feeding this server, unless its pod has died.
@@ -138,7 +140,7 @@ done
   set +e
   while sleep 1; do
     follow_secret "$REDIS_PORT"
-    ! settle || sleep 2
+    ! settle || sleep 4
   done
 ) &
 exec redis-server "$RUN_DIR/redis.conf"
