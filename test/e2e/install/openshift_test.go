@@ -88,14 +88,18 @@ func TestTheCatalogOnOpenShift(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			apps.Order(t, env, kind, assigned, "new", "").WaitReady(t)
 
-			t.Log("pods that run under the first chart's IDs are left alone")
+			t.Log("pods that run under the first chart's IDs keep them")
 			running := pinned(kind, allowed).WaitReady(t)
 			pods := func() string {
 				return env.Kubectl(t, "get", "-n", allowed, "statefulsets,pods", "-o", "jsonpath={.items[*].metadata['uid','generation']}")
 			}
 			before := pods()
 			unpin(running)
-			wantEqual(t, "the pods", pods(), before)
+			if kind == "Postgres" { // Redis has had new scripts since, which restart it.
+				wantEqual(t, "the pods", pods(), before)
+			}
+			wantEqual(t, "the users", env.Kubectl(t, "get", "-n", allowed, "statefulsets", "--selector=app.kubernetes.io/instance="+running.Release(),
+				"-o", "jsonpath={..runAsUser}"), "999 999")
 
 			t.Log("a release that has no pods keeps its IDs too, since it may have files, until it is told otherwise")
 			refused := apps.App{Env: env, Kind: kind, Namespace: assigned, Name: "old"}
