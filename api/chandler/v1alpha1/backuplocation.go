@@ -6,12 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-const (
-	// DefaultBackupLocation is the name of the location that takes new backups. Others serve restores.
-	DefaultBackupLocation = "default"
-	// ConditionReady is the one condition of a BackupLocation and of a BackupPlan.
-	ConditionReady = "Ready"
-)
+// DefaultBackupLocation is the name of the location that takes new backups. Others serve restores.
+const DefaultBackupLocation = "default"
 
 // BackupLocation is where backups are stored, and the key that encrypts them. Deleting it deletes neither.
 //
@@ -127,7 +123,6 @@ type BackupAttachment struct {
 	// +kubebuilder:validation:Pattern=`^[-a-z0-9]+/[-a-f0-9]+$`
 	Folder string `json:"folder"`
 	// NamespaceUID says which namespace gets them. A later namespace of the same name has another.
-	// +kubebuilder:validation:MaxLength=36
 	NamespaceUID types.UID `json:"namespaceUID"`
 }
 

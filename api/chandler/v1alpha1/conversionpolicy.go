@@ -5,7 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // ConversionPolicyFinalizer holds a policy for as long as its CRD needs it.
 const ConversionPolicyFinalizer = "chandler.io/conversion-in-use"
 
-// ConditionReady is true when a CRD converts by the current rules of its policy.
+// ConditionReady is true when a CRD converts by the current rules of its policy, or a BackupLocation or BackupPlan works.
 const ConditionReady = "Ready"
 
 // Reasons of a ConversionPolicy's Ready condition.
