@@ -24,16 +24,22 @@ type process struct {
 	log                   *logging
 }
 
-func processFlags(cmd *cobra.Command) *process {
+// connectionFlags are those of processFlags that the backup controller has too.
+func connectionFlags(cmd *cobra.Command) *process {
 	p, flags := &process{log: loggingFlags(cmd)}, cmd.Flags()
 	flags.StringVar(&p.kubeconfig, "kubeconfig", "", "kubeconfig file; the default is the files in $KUBECONFIG, or ~/.kube/config, then the pod's own account")
 	flags.StringVar(&p.namespace, "namespace", "chandler-system", "Chandler's own namespace")
 	groupFlag(cmd, &p.group)
+	flags.IntVarP(&p.log.verbosity, "v", "v", 0, "how much to log, from 0 up")
+	return p
+}
+
+func processFlags(cmd *cobra.Command) *process {
+	p, flags := connectionFlags(cmd), cmd.Flags()
 	flags.StringVar(&p.account, "default-service-account", cozyv1.InstallerServiceAccount,
 		`account that installs charts whose definition names none; "" is Flux's own identity`)
 	flags.StringSliceVar(&p.valuesFrom, "default-values-from", nil,
 		"Secret/NAME or ConfigMap/NAME with default values, for definitions that set no valuesFrom")
-	flags.IntVarP(&p.log.verbosity, "v", "v", 0, "how much to log, from 0 up")
 	return p
 }
 

@@ -38,7 +38,7 @@ func newRoot(program string) *cobra.Command {
 	}
 	root.AddCommand(
 		// For tenants.
-		newStatusCommand(), newCredentialsCommand(), newUsageCommand(),
+		newStatusCommand(), newCredentialsCommand(), newUsageCommand(), newBackupCommand(), newRestoreCommand(),
 		// For authors of kinds.
 		newDefineCommand(), newLintCommand(), newConvertCommand(), newMigrateCommand(),
 		// For the platform.

@@ -1,0 +1,152 @@
+package location
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	"github.com/chandler-io/chandler/internal/backup/archive"
+	"github.com/chandler-io/chandler/internal/backup/job"
+	"github.com/chandler-io/chandler/internal/backup/store"
+	"github.com/chandler-io/chandler/internal/kube"
+)
+
+const maxUnattached = 5000
+
+// scan is one comparison of a store with the cluster.
+type scan struct {
+	live     client.Client
+	location *Location
+	entries  map[archive.Path]archive.Entry
+	// owners maps a folder to the namespace that its backups belong to.
+	owners map[string]metav1.Object
+	// claimed has the paths that some ApplicationBackup stands for.
+	claimed map[archive.Path]bool
+	taken   []*chandlerv1.ApplicationBackup
+
+	backups, unreadable int32
+	unattached          map[string]chandlerv1.BackupFolder
+}
+
+// scanLocation gives each stored backup of a namespace an ApplicationBackup, marks those whose files or key are gone,
+// and removes uploads that nothing will finish. It puts its counts in status.
+func scanLocation(ctx context.Context, live client.Client, l *Location, status *chandlerv1.BackupLocationStatus) (err error) {
+	s := &scan{
+		live: live, location: l,
+		owners: map[string]metav1.Object{}, claimed: map[archive.Path]bool{}, unattached: map[string]chandlerv1.BackupFolder{},
+	}
+	// A backup records its path before it writes a file. With the store read first, a running one is always claimed.
+	if s.entries, err = l.List(ctx, ""); err != nil {
+		return fmt.Errorf("cannot list the store: %w", err)
+	}
+	if err := errors.Join(s.readOwners(ctx), s.readBackups(ctx)); err != nil {
+		return err
+	}
+	for _, backup := range s.taken {
+		if err := s.review(ctx, backup); err != nil {
+			return err
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(s.entries)) {
+		if err := s.visit(ctx, path, s.entries[path]); err != nil {
+			return err
+		}
+	}
+	status.Backups, status.Unreadable, status.Unattached = s.backups, s.unreadable, nil
+	folders := slices.Sorted(maps.Keys(s.unattached))
+	for _, folder := range folders[:min(len(folders), maxUnattached)] {
+		status.Unattached = append(status.Unattached, s.unattached[folder])
+	}
+	return nil
+}
+
+func (s *scan) readOwners(ctx context.Context) error {
+	byUID := map[types.UID]metav1.Object{}
+	list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NamespaceList"}}
+	_, err := kube.List(ctx, s.live, list, func(namespace *metav1.PartialObjectMetadata) {
+		if namespace.DeletionTimestamp == nil {
+			byUID[namespace.UID], s.owners[archive.Folder(namespace.Name, namespace.UID)] = namespace, namespace
+		}
+	})
+	for _, attachment := range s.location.Spec.Attachments {
+		if s.owners[attachment.Folder] == nil {
+			s.owners[attachment.Folder] = byUID[attachment.NamespaceUID]
+		}
+	}
+	return err
+}
+
+func (s *scan) readBackups(ctx context.Context) error {
+	_, err := kube.List(ctx, s.live, &chandlerv1.ApplicationBackupList{}, func(backup *chandlerv1.ApplicationBackup) {
+		// Also in another location, which may be the same store under a second name.
+		s.claimed[archive.Path(backup.Status.Path)] = true
+		if backup.Status.Location == s.location.Name && backup.Status.Phase.Taken() && backup.DeletionTimestamp == nil {
+			s.taken = append(s.taken, backup)
+		}
+	})
+	return err
+}
+
+// review moves a backup between Completed and Lost.
+func (s *scan) review(ctx context.Context, backup *chandlerv1.ApplicationBackup) error {
+	if backup.Status.Reason == chandlerv1.ReasonDamaged { // only reading all of it, as a restore does, can clear that
+		s.unreadable++
+		return nil
+	}
+	path, status := archive.Path(backup.Status.Path), backup.Status
+	status.Phase, status.Reason, status.Message = chandlerv1.BackupCompleted, "", ""
+	if entry := s.entries[path]; !entry.Described || entry.Size != status.Size || !s.location.Keys.Has(status.KeyID) {
+		// It may have been completed since the store was listed, so ask again.
+		_, err := s.location.Describe(ctx, path)
+		if err != nil && !IsLoss(err) {
+			return err
+		}
+		if err != nil {
+			s.unreadable++
+			failure := job.Explain(err, "")
+			status.Phase, status.Reason, status.Message = chandlerv1.BackupLost, failure.Reason, failure.Message
+		}
+		if errors.Is(err, archive.ErrDamaged) { // such as a file that is being copied back, which the next scan may find whole
+			status.Reason = chandlerv1.ReasonFilesMissing
+		}
+	}
+	if status.Phase == backup.Status.Phase && status.Reason == backup.Status.Reason {
+		return nil
+	}
+	return client.IgnoreNotFound(job.WriteStatus(ctx, s.live, backup, status))
+}
+
+// IsLoss reports whether an error in reading a backup lies in the backup, and not in the way to its store.
+func IsLoss(err error) bool {
+	return errors.Is(err, store.ErrNotFound) || errors.Is(err, archive.ErrNoKey) || errors.Is(err, archive.ErrDamaged)
+}
+
+func (s *scan) visit(ctx context.Context, path archive.Path, entry archive.Entry) error {
+	if entry.Described {
+		s.backups++
+	}
+	owner := s.owners[path.Folder()]
+	switch {
+	case s.claimed[path]:
+	case entry.Described && owner != nil:
+		return s.adopt(ctx, owner.GetName(), path)
+	case entry.Described:
+		folder := s.unattached[path.Folder()]
+		folder.Folder, folder.Backups, folder.Size = path.Folder(), folder.Backups+1, folder.Size+entry.Size
+		if entry.Written.After(folder.Newest.Time) {
+			folder.Newest = metav1.NewTime(entry.Written)
+		}
+		s.unattached[path.Folder()] = folder
+	case !entry.HasDump && owner != nil && path.Folder() == archive.Folder(owner.GetName(), owner.GetUID()):
+		// In any other folder, the upload may be another cluster's, and under way.
+		return s.location.Remove(ctx, path)
+	}
+	return nil
+}
