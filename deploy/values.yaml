@@ -1,4 +1,4 @@
-# The image of all three processes. None is published: build and push your own (docs/install.md).
+# The image of all processes. None is published: build and push your own (docs/install.md).
 # Empty means localhost/chandler:<appVersion>, for an image that was loaded onto the nodes.
 image: ""
 imagePullPolicy: IfNotPresent
@@ -81,6 +81,30 @@ billing:
     passwordSecret: ""
     resources:
       requests: {cpu: 50m, memory: 256Mi}
+
+# Backups of applications' data; see docs/application-backups.md. They are on once s3 or volume is set.
+backup:
+  # true runs the backup controller without either, for BackupLocations that you write yourself.
+  enabled: false
+  # {endpoint, bucket, credentialsSecret}, and if need be prefix and region.
+  s3: {}
+  # A claim that is never deleted. No class means the cluster's default.
+  volume:
+    enabled: false
+    size: 200Gi
+    storageClassName: ""
+    # A claim in Chandler's namespace to use in place of a new one.
+    existingClaim: ""
+  # A Secret whose entry "key" is an age key. It is made if it is missing and the store has no backups.
+  keySecret: chandler-backup-key
+  # namespaceSize (50Gi), namespaceBackups (1000) and timeoutSeconds (14400).
+  limits: {}
+  alerts:
+    enabled: false
+    labels: {}
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+  extraArgs: []
 
 # For processes that run outside the cluster, as in the sandbox. With a host, the chart makes no pods
 # for them, and the server's Service leads to that host and port.

@@ -1,7 +1,7 @@
 {{- /*
 The Deployment and disruption budget of one process. Takes the root context, the process's name, and
 as "own" what sets it apart: args, ports, health (port, scheme, live, ready), annotations, volumes, volumeMounts,
-hostNetwork, and delaysItself if it goes on serving for a while after SIGTERM.
+hostNetwork, delaysItself if it needs no pause before SIGTERM, and alone if it is one pod that writes to a volume.
 */}}
 {{- define "chandler.process" -}}
 {{- $values := .root.Values }}
@@ -13,9 +13,11 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "chandler.metadata" . | nindent 2 }}
 spec:
-  replicas: {{ $process.replicas }}
+  replicas: {{ $own.alone | default false | ternary 1 $process.replicas }}
   strategy:
-    {{- if $own.hostNetwork }}
+    {{- if $own.alone }}
+    type: Recreate
+    {{- else if $own.hostNetwork }}
     # Every node may have its port taken, so an old pod has to go before a new one can come.
     rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
     {{- else }}
@@ -52,6 +54,10 @@ spec:
         {{- if include "chandler.fixedIDs" .root }}
         runAsUser: 65532
         runAsGroup: 65532
+        {{- if $own.alone }}
+        fsGroup: 65532
+        fsGroupChangePolicy: OnRootMismatch
+        {{- end }}
         {{- end }}
         seccompProfile: {type: RuntimeDefault}
       containers:
@@ -85,8 +91,10 @@ spec:
           capabilities: {drop: [ALL]}
         volumeMounts: {{ append ($own.volumeMounts | default list) (dict "name" "tmp" "mountPath" "/tmp") | toJson }}
       volumes: {{ append ($own.volumes | default list) (dict "name" "tmp" "emptyDir" (dict "sizeLimit" "64Mi")) | toJson }}
+{{- if not $own.alone }}
 ---
 {{ include "chandler.budget" . }}
+{{- end }}
 {{- end }}
 
 {{- /* The fields that every pod's spec takes from the values, which are the argument. */}}

@@ -19,10 +19,12 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/meter"
 	"github.com/chandler-io/chandler/internal/controller/acceptance"
 	"github.com/chandler-io/chandler/internal/controller/access"
 	"github.com/chandler-io/chandler/internal/controller/apiservice"
+	"github.com/chandler-io/chandler/internal/controller/backups"
 	"github.com/chandler-io/chandler/internal/controller/certificate"
 	"github.com/chandler-io/chandler/internal/controller/conversionpolicy"
 	"github.com/chandler-io/chandler/internal/controller/grant"
@@ -102,6 +104,8 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		access.Setup(ctx, mgr, grants, group),
 		// Whether each application is ready, and why not.
 		readiness.Setup(ctx, mgr, grants, opts.Platform),
+		// What applications and namespaces need of their backups.
+		backups.Setup(ctx, mgr),
 		// Versions of ordinary CRDs.
 		conversionpolicy.Setup(mgr, webhook.Address{Namespace: opts.Namespace, Port: opts.ServerPort}, serving),
 		// Workloads and their usage.
@@ -130,7 +134,10 @@ func newManager(cfg *rest.Config, opts Options) (ctrl.Manager, error) {
 		LeaderElectionReleaseOnCancel: true,
 		Cache: cache.Options{
 			DefaultTransform: cache.TransformStripManagedFields(),
-			ByObject:         map[client.Object]cache.ByObject{&helmv2.HelmRelease{}: {Label: applications, Transform: trimRelease}},
+			ByObject: map[client.Object]cache.ByObject{
+				&helmv2.HelmRelease{}:           {Label: applications, Transform: trimRelease},
+				&chandlerv1.ApplicationBackup{}: {Transform: backups.Trim},
+			},
 		},
 		// Reading one of these must not start a watch of all of them.
 		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{

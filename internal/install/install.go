@@ -62,6 +62,7 @@ func (c *Cluster) Install(ctx context.Context, options Options) error {
 			return err
 		}
 	}
+	c.remindOfKey(values)
 	c.say("Chandler is installed. Next: chandler check")
 	return nil
 }

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -11,7 +12,18 @@ import (
 )
 
 // withheld are the free-form values. They are never printed, since they may hold a password.
-var withheld = []string{"billing.stores", "console.extraArgs", "controller.config", "controller.extraArgs", "global", "server.extraArgs"}
+var withheld = []string{"backup.extraArgs", "billing.stores", "console.extraArgs", "controller.config", "controller.extraArgs", "global", "server.extraArgs"}
+
+// remindOfKey tells of the one thing about backups that only the user can do.
+func (c *Cluster) remindOfKey(values map[string]any) {
+	objects, err := Render(c.Namespace, values)
+	if err != nil || find(objects, "Deployment", backupName) == nil {
+		return
+	}
+	secret, _, _ := unstructured.NestedString(values, "backup", "keySecret")
+	c.say("Backups cannot be opened without their key. Keep a copy outside this cluster:\n"+
+		"  kubectl get secret -n %s %s -o jsonpath='{.data.key}' | base64 -d > backup.key", c.Namespace, cmp.Or(secret, "chandler-backup-key"))
+}
 
 // printValues shows the values that were given, before an uninstall deletes them with Helm's records.
 func (c *Cluster) printValues(context.Context) error {

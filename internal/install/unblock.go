@@ -61,6 +61,7 @@ func (c *Cluster) removeFinalizers(ctx context.Context) error {
 	for finalizer, kind := range map[string]schema.GroupVersionKind{
 		release.GuardFinalizer:               helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind),
 		chandlerv1.ConversionPolicyFinalizer: chandlerv1.GroupVersion.WithKind("ConversionPolicy"),
+		chandlerv1.BackupFinalizer:           chandlerv1.GroupVersion.WithKind("ApplicationBackup"),
 	} {
 		list := &metav1.PartialObjectMetadataList{}
 		list.SetGroupVersionKind(kind)

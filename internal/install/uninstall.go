@@ -24,12 +24,16 @@ import (
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 )
 
-const controllerName = "chandler-controller"
+const (
+	controllerName = "chandler-controller"
+	backupName     = "chandler-backup"
+)
 
 // everything holds values that turn on every part of the chart, so that it renders each kind it can have.
 var everything = map[string]any{
 	"controller": map[string]any{"config": map[string]any{"resources": []any{}}},
 	"billing":    map[string]any{"alerts": map[string]any{"enabled": true}, "dedicated": map[string]any{"enabled": true}},
+	"backup":     map[string]any{"enabled": true},
 }
 
 // Uninstall removes Chandler with its APIServices and finalizers, and leaves applications running.
@@ -63,6 +67,7 @@ func (c *Cluster) Uninstall(ctx context.Context) error {
 	}
 	c.say("Chandler is uninstalled. Applications keep running as HelmReleases.")
 	c.say("Its CRDs, the tenant roles and any usage records in namespace %s are kept for the next install.", c.Namespace)
+	c.say("So are any backups and their key, which is a Secret in that namespace.")
 	return nil
 }
 
@@ -99,14 +104,17 @@ func (c *Cluster) drain(ctx context.Context) error {
 	return err
 }
 
-// stopController comes first, since the controller would put back what is removed.
+// stopController comes first, since the controller would put back what is removed. So would the backup controller,
+// which also needs its rights to clean up after the backups that it breaks off.
 func (c *Cluster) stopController(ctx context.Context) error {
 	c.say("stopping the controller")
-	deployment := c.deleteOwned(func(o *metav1.PartialObjectMetadata) bool { return o.Kind == "Deployment" && o.Name == controllerName })
+	deployment := c.deleteOwned(func(o *metav1.PartialObjectMetadata) bool {
+		return o.Kind == "Deployment" && (o.Name == controllerName || o.Name == backupName)
+	})
 	if err := deployment(ctx); err != nil {
 		return err
 	}
-	return c.awaitNoPods("controller")(ctx)
+	return errors.Join(c.awaitNoPods("controller")(ctx), c.awaitNoPods("backup")(ctx))
 }
 
 func (c *Cluster) awaitNoPods(component string) func(context.Context) error {
@@ -178,6 +186,7 @@ func (c *Cluster) deleteLeftovers(ctx context.Context) error {
 		&corev1.Secret{ObjectMeta: named(certs.ServingSecret)},
 		&corev1.Secret{ObjectMeta: named(certs.AuthoritySecret)},
 		&coordinationv1.Lease{ObjectMeta: named(controllerName)},
+		&coordinationv1.Lease{ObjectMeta: named(backupName)},
 		&helmv2.HelmRelease{ObjectMeta: named(mirror.MarkerName)},
 	} {
 		if err := c.delete(ctx, object); err != nil && !meta.IsNoMatchError(err) { // Flux may have gone first

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/install"
 	"github.com/chandler-io/chandler/internal/kube"
 	"github.com/chandler-io/chandler/internal/ownership"
@@ -77,12 +78,23 @@ func (c *cluster) populate(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, role := range []string{layout.Server, layout.Controller} {
+	for _, role := range []string{layout.Server, layout.Controller, layout.Backup} {
 		if err := c.writeAccountKubeconfig(ctx, role); err != nil {
 			return fmt.Errorf("making a token for %s: %w", role, err)
 		}
 	}
-	return nil
+	return c.createBackupLocation(ctx)
+}
+
+// createBackupLocation leaves alone one that exists, which the user may have pointed at another store.
+func (c *cluster) createBackupLocation(ctx context.Context) error {
+	if !c.runs(layout.Backup) {
+		return nil
+	}
+	return client.IgnoreAlreadyExists(c.Client.Create(ctx, &chandlerv1.BackupLocation{
+		ObjectMeta: metav1.ObjectMeta{Name: chandlerv1.DefaultBackupLocation},
+		Spec:       chandlerv1.BackupLocationSpec{Volume: &chandlerv1.VolumeStore{Path: c.dir.Backups()}},
+	}))
 }
 
 // manifests returns Flux's CRDs, and the chart without what would run Chandler in pods.

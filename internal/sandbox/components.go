@@ -43,7 +43,7 @@ func (s *sandbox) plan() []*component {
 	for replica := 1; replica <= s.Replicas; replica++ {
 		all = append(all, s.controller(replica), s.server(replica))
 	}
-	all = append(all, s.console())
+	all = append(all, s.backup(), s.console())
 	if s.Containers {
 		s.planGateway(all)
 	}
@@ -207,6 +207,14 @@ func (s *sandbox) controller(replica int) *component {
 		"--catalog-address="+s.ports.address(replicaName(catalogPort, replica)), "--catalog-url="+s.endpoints[catalogPort].URL,
 		// A lone controller need not wait out the lease of the one that died.
 		fmt.Sprintf("--leader-elect=%t", s.Replicas > 1))...)
+}
+
+func (s *sandbox) backup() *component {
+	const metrics = layout.Backup + "-metrics"
+	s.endpoints[metrics] = layout.Endpoint{URL: "http://" + s.ports.address(metrics)}
+	return s.define(layout.Backup, layout.Backup, self, "http", "/readyz", "backup", "controller",
+		"--kubeconfig="+s.kubeconfigOf(layout.Backup), "--namespace="+systemNamespace, "--apps-group="+s.AppsGroup,
+		"--health-address="+s.ports.address(layout.Backup), "--metrics-address="+s.ports.address(metrics), "--leader-elect=false")
 }
 
 func (s *sandbox) console() *component {

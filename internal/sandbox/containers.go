@@ -36,14 +36,14 @@ func (s *sandbox) realNode() *component {
 }
 
 // planGateway records the gateway's endpoint, and has the components that call Services use it for all but loopback.
-// Those call them for charts, admission webhooks and conversions.
+// Those call them for charts, admission webhooks, conversions and object stores.
 func (s *sandbox) planGateway(components []*component) {
 	// Other users of the machine can reach the port, and must not reach the pods.
 	address := url.URL{Scheme: "http", Host: s.ports.address(layout.Proxy), User: url.UserPassword("sandbox", rand.Text())}
 	proxy := address.String()
 	s.endpoints[layout.Proxy] = layout.Endpoint{URL: proxy}
 	for _, c := range components {
-		if slices.Contains([]string{layout.Flux, layout.Server, layout.Controller}, c.role) {
+		if slices.Contains([]string{layout.Flux, layout.Server, layout.Controller, layout.Backup}, c.role) {
 			c.env = append(withoutProxies(c.env), "HTTP_PROXY="+proxy, "HTTPS_PROXY="+proxy, "NO_PROXY=localhost")
 		}
 	}

@@ -22,7 +22,7 @@ const (
 // optional lists the components that can be left out.
 var optional = []string{
 	layout.ControllerManager, layout.Scheduler, layout.KWOK, layout.VictoriaMetrics,
-	layout.Flux, layout.Server, layout.Controller, layout.Console,
+	layout.Flux, layout.Server, layout.Controller, layout.Backup, layout.Console,
 }
 
 // Options configures a sandbox.
@@ -62,7 +62,7 @@ func (o *Options) runs(component string) bool { return !slices.Contains(o.Withou
 // complete checks the options and makes their paths absolute.
 func (o *Options) complete() error {
 	if o.Bare {
-		o.Without = append(o.Without, layout.Server, layout.Controller, layout.Console)
+		o.Without = append(o.Without, layout.Server, layout.Controller, layout.Backup, layout.Console)
 	}
 	for _, name := range o.Without {
 		if !slices.Contains(optional, name) {
@@ -76,8 +76,8 @@ func (o *Options) complete() error {
 		return fmt.Errorf("--nodes: must be between 1 and %d", maxNodes)
 	case o.Replicas < 1 || o.Replicas > maxReplicas:
 		return fmt.Errorf("--replicas: must be between 1 and %d", maxReplicas)
-	case o.Demo && slices.ContainsFunc(o.Without, func(name string) bool { return name != layout.Console }):
-		return errors.New("--demo: needs every component but the console")
+	case o.Demo && slices.ContainsFunc(o.Without, func(name string) bool { return name != layout.Console && name != layout.Backup }):
+		return errors.New("--demo: needs every component but the console and backup")
 	}
 	for _, path := range []*string{&o.Dir, &o.FluxBin, &o.KubeBin} {
 		if *path == "" {

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/catalog"
 	"github.com/chandler-io/chandler/internal/definition"
@@ -48,6 +49,7 @@ func (c *cluster) awaitPlatform(ctx context.Context) error {
 		{[]string{layout.Controller}, c.catalogSeeded},
 		{[]string{layout.Flux, layout.Controller}, c.catalogFetched},
 		{[]string{layout.Server, layout.Controller}, c.kindsAnswer},
+		{[]string{layout.Backup}, c.backupLocationChecked},
 	}
 	for _, check := range checks {
 		if slices.ContainsFunc(check.needs, func(role string) bool { return !c.runs(role) }) {
@@ -63,6 +65,17 @@ func (c *cluster) awaitPlatform(ctx context.Context) error {
 // podsAdmitted looks for the default account, without which a namespace admits no pod.
 func (c *cluster) podsAdmitted(ctx context.Context) error {
 	return c.Client.Get(ctx, client.ObjectKey{Namespace: c.userNamespace(), Name: "default"}, &corev1.ServiceAccount{})
+}
+
+// backupLocationChecked waits for the first look at the location, which makes its key. A store that is down is no
+// reason not to start.
+func (c *cluster) backupLocationChecked(ctx context.Context) error {
+	var location chandlerv1.BackupLocation
+	err := c.Client.Get(ctx, client.ObjectKey{Name: chandlerv1.DefaultBackupLocation}, &location)
+	if err == nil && location.Status.CheckedAt == nil {
+		return fmt.Errorf("BackupLocation %s has not been checked", location.Name)
+	}
+	return err
 }
 
 func (c *cluster) catalogSeeded(ctx context.Context) error {

@@ -108,6 +108,7 @@ func (s *sandbox) configure() error {
 		s.writeKubeconfig(s.dir.Kubeconfig(), s.userNamespace(), admin.DeepCopy()),
 		s.writeKubeconfig(s.kubeconfigOf(system), "default", admin.DeepCopy()),
 		os.MkdirAll(s.dir.Path("data", layout.SourceController), 0o700),
+		os.MkdirAll(s.dir.Backups(), 0o700),
 	}
 	var names []string
 	for _, c := range s.components {
@@ -194,7 +195,7 @@ func (s *sandbox) boot(ctx context.Context) error {
 	if err := errors.Join(s.balance(ctx, layout.Server, layout.Server), s.balance(ctx, layout.Controller, catalogPort)); err != nil {
 		return err
 	}
-	rest := []string{layout.ControllerManager, layout.Scheduler, layout.KWOK, layout.Flux, layout.Controller, layout.Server, layout.Console}
+	rest := []string{layout.ControllerManager, layout.Scheduler, layout.KWOK, layout.Flux, layout.Controller, layout.Server, layout.Backup, layout.Console}
 	s.start(rest...)
 	if s.Containers {
 		if err := cluster.awaitNode(ctx); err != nil {
@@ -218,7 +219,7 @@ func (s *sandbox) boot(ctx context.Context) error {
 
 // shutDown stops each component before those that it needs, which it would otherwise wait for.
 func (s *sandbox) shutDown() {
-	s.stop(layout.Console, layout.Controller, layout.Server, layout.Flux, layout.KWOK, layout.Node, layout.Scheduler, layout.ControllerManager)
+	s.stop(layout.Console, layout.Backup, layout.Controller, layout.Server, layout.Flux, layout.KWOK, layout.Node, layout.Scheduler, layout.ControllerManager)
 	s.stop(layout.APIServer, layout.VictoriaMetrics)
 	s.stop(layout.Etcd)
 }

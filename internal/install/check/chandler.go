@@ -57,12 +57,12 @@ func (c Cluster) deployments(ctx context.Context) (found Findings, _ error) {
 	} else if external {
 		return ok("Chandler runs outside the cluster"), nil
 	}
-	for _, process := range []string{"server", "controller", "console"} {
+	for _, process := range []string{"server", "controller", "console", "backup"} {
 		deployment := &appsv1.Deployment{}
 		err := c.Client.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: "chandler-" + process}, deployment)
 		have, want := deployment.Status.AvailableReplicas, ptr.Deref(deployment.Spec.Replicas, 1)
 		switch {
-		case apierrors.IsNotFound(err) && process == "console": // it is optional
+		case apierrors.IsNotFound(err) && (process == "console" || process == "backup"): // they are optional
 		case apierrors.IsNotFound(err):
 			found.add(Problem, "run chandler install", "the %s has no Deployment", process)
 		case err != nil:

@@ -119,5 +119,6 @@ func (c Cluster) Examine(ctx context.Context) Findings {
 		probe{"what Flux waits for", c.waiting},
 		probe{"releases", c.releases},
 		probe{"usage stores", c.stores},
+		probe{"backups", c.backups},
 	)...)
 }

@@ -27,6 +27,7 @@ const (
 	Server            = "server"
 	Controller        = "controller"
 	Console           = "console"
+	Backup            = "backup"
 	// SourceController runs only beside Flux's own helm-controller, which takes the name Flux.
 	SourceController = "source-controller"
 	// Node is the real node, which runs in place of KWOK.
@@ -82,6 +83,9 @@ func (d Dir) EndpointsFile() string { return d.Path("run", "endpoints.json") }
 
 // Registries holds containerd's settings for registries, as HOST/hosts.toml.
 func (d Dir) Registries() string { return d.Path("data", Node, "registries") }
+
+// Backups is the store of the default BackupLocation.
+func (d Dir) Backups() string { return d.Path("data", "backups") }
 
 // PID returns the process id of a running component.
 func (d Dir) PID(component string) (int, error) {

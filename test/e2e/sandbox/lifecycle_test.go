@@ -19,7 +19,7 @@ import (
 )
 
 var components = []string{
-	"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kwok", "victoria-metrics", "flux", "server", "controller", "console",
+	"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kwok", "victoria-metrics", "flux", "server", "controller", "backup", "console",
 }
 
 func pidsIn(t *testing.T, dir string) (pids []int) {

@@ -230,7 +230,7 @@ func (e *Env) close() {
 
 func (e *Env) logTails() string {
 	var b strings.Builder
-	for _, name := range []string{layout.APIServer, layout.Node, layout.Kubelet, layout.Flux, layout.Controller, layout.Server, layout.Console} {
+	for _, name := range []string{layout.APIServer, layout.Node, layout.Kubelet, layout.Flux, layout.Controller, layout.Server, layout.Backup, layout.Console} {
 		if _, err := os.Stat(e.dir.Log(name)); err == nil {
 			fmt.Fprintf(&b, "--- end of the log of %s (CHANDLER_KEEP=1 keeps all logs)\n", name)
 			for line := range strings.Lines(e.dir.LogTail(name, 10)) {
