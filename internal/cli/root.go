@@ -38,7 +38,9 @@ func newRoot(program string) *cobra.Command {
 	}
 	root.AddCommand(
 		// For tenants.
-		newStatusCommand(), newCredentialsCommand(), newUsageCommand(), newBackupCommand(), newRestoreCommand(),
+		newStatusCommand(), newCredentialsCommand(), newUsageCommand(),
+		newLogsCommand(), newPortForwardCommand(), newRestartCommand(), newRotateCommand(), newPauseCommand(), newResumeCommand(),
+		newBackupCommand(), newRestoreCommand(),
 		// For authors of kinds.
 		newDefineCommand(), newLintCommand(), newConvertCommand(), newMigrateCommand(),
 		// For the platform.
