@@ -17,8 +17,11 @@ import (
 // windowSize is that of "zstd -1", roughly. It bounds the memory of a backup and of a restore.
 const windowSize = 1 << 20
 
-// errStoreStopped ends a dump whose store has failed.
-var errStoreStopped = errors.New("the store has stopped reading")
+// Each side of the pipe between a dump and the store ends the other with one of these.
+var (
+	errStoreStopped = errors.New("the store has stopped reading")
+	errDumpFailed   = errors.New("the dump has failed")
+)
 
 // Dump writes data to out, and returns nil only if that was all of it. It must return soon after ctx has ended.
 type Dump func(ctx context.Context, out io.Writer) error
@@ -38,7 +41,10 @@ func (a Archive) WriteDump(ctx context.Context, path Path, maxSize int64, dump D
 	sealed := &meter{out: writer, hash: sha256.New(), limit: maxSize}
 	dumpSize, err := a.seal(dumpCtx, sealed, dump)
 	storeFailedFirst := errors.Is(context.Cause(dumpCtx), errStoreStopped)
-	writer.CloseWithError(err)
+	if err != nil {
+		writer.CloseWithError(errDumpFailed) // and not err, which might be io.EOF
+	}
+	_ = writer.Close() // the first close counts
 	if storeErr := <-stored; err == nil || storeFailedFirst {
 		err = storeErr
 	}
