@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	"github.com/chandler-io/chandler/test/internal/notebook"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 	"github.com/chandler-io/chandler/test/need"
 )
@@ -99,6 +100,15 @@ func TestInstall(t *testing.T) {
 		}
 		wantText(t, env.ChandlerCmd("install", "-n", "elsewhere").Fails(t), "belongs to namespace "+home)
 		wantText(t, env.ChandlerCmd("uninstall", "-n", "elsewhere").Fails(t), "belongs to namespace "+home)
+	})
+	step("backups are refused until they are set up", func(t *testing.T) {
+		plan := env.KubectlCmd("create", "--dry-run=server", "-f", "-").
+			Stdin(notebook.Manifest("BackupPlan", "p", "{applicationRef: {kind: Postgres, name: db}, schedule: '@daily'}"))
+		testenv.Eventually(t, func() error { return testenv.Lacking(plan.Run(t).Stderr, "has not set up backups") })
+		wantText(t, env.ChandlerCmd("install", "--set", "backup.s3.bucket=backups").Fails(t), "endpoint")
+		wantText(t, env.Chandler(t, "install", "--set", "backup.s3.endpoint=https://s3.invalid,backup.s3.bucket=backups,backup.s3.credentialsSecret=s3"), "Keep a copy")
+		wantText(t, env.Kubectl(t, "get", "deployment/chandler-backup", "-n", home, "-o", "jsonpath={..args}"), "--location=", "https://s3.invalid")
+		testenv.Eventually(t, func() error { return testenv.Lacking(plan.Run(t).Stdout, "created") })
 	})
 	step("uninstall leaves only what is marked to stay", func(t *testing.T) {
 		env.Chandler(t, "install", "--wait=false", "--set", "billing.stores[0].url=https://me:hunter2@store.invalid",

@@ -23,6 +23,7 @@ import (
 	"github.com/chandler-io/chandler/internal/sandbox/node"
 	"github.com/chandler-io/chandler/internal/sandbox/ociarchive"
 	"github.com/chandler-io/chandler/test/internal/metered"
+	"github.com/chandler-io/chandler/test/internal/notebook"
 	"github.com/chandler-io/chandler/test/internal/tenant"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 	"github.com/chandler-io/chandler/test/need"
@@ -93,7 +94,7 @@ func TestChandlerInPods(t *testing.T) {
 	p.env.DescribeOnFailure(t, home)
 
 	t.Log("install")
-	p.env.Chandler(t, "install", "--set", "billing.dedicated.enabled=true")
+	p.env.Chandler(t, "install", "--set", "billing.dedicated.enabled=true,backup.volume.enabled=true")
 	p.waitChecked(t)
 
 	t.Log("an order")
@@ -102,6 +103,9 @@ func TestChandlerInPods(t *testing.T) {
 	primary := testenv.Pod{Env: p.env, Namespace: p.admin.Namespace, Name: "postgres-db-primary-0"}
 	login := tenant.AppLogin(p.admin.Credentials(t, "postgres-db"), "host")
 	testenv.Eventually(t, tenant.SQL(t, primary, login, "CREATE TABLE words AS SELECT 'kept'").Is(""))
+
+	t.Log("a backup, on a volume")
+	backup := notebook.Backup(t, p.admin, "postgres/db")
 
 	t.Log("a bill, from stores that answer nobody else")
 	first := p.bill(t, primary)
@@ -133,6 +137,10 @@ func TestChandlerInPods(t *testing.T) {
 		t.Errorf("a final bill has changed (-before +after):\n%s", diff)
 	}
 
+	t.Log("a restore, by the new pod")
+	must(t, tenant.SQL(t, primary, login, "TRUNCATE words").Is("")())
+	p.admin.Chandler("restore", backup.Name, "--to", "postgres/db", "--overwrite").OK(t)
+
 	t.Log("a webhook at a loopback URL fails writes, and is found")
 	p.env.Apply(t, "", loopbackWebhook)
 	testenv.Eventually(t, says(t, p.admin.Kubectl("create", "--dry-run=server", "-f", "examples/redis.yaml")).Holds("failed calling webhook"))
@@ -153,6 +161,10 @@ func TestChandlerInPods(t *testing.T) {
 	testenv.Eventually(t, says(t, p.env.KubectlCmd("get", "-n", home, "pods", "-o", "name")).Is(""))
 	must(t, tenant.SQL(t, primary, login, "TABLE words").Is("kept")())
 	p.env.Kubectl(t, "delete", "namespace", p.env.Namespace(t), "--timeout=2m")
+
+	t.Log("and the backups, with their key")
+	p.env.Kubectl(t, "get", "-n", home, "pvc/chandler-backup", "secret/"+notebook.KeySecret)
+	must(t, says(t, p.env.KubectlCmd("get", "applicationbackups", "-A", "-o", "jsonpath={..finalizers}{..phase}")).Is("Completed Completed")())
 }
 
 // says returns all that a command prints, whatever its exit code.

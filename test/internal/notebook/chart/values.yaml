@@ -1,0 +1,3 @@
+title: untitled
+# The volume stays when the application is deleted.
+keepVolume: false
