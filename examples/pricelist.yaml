@@ -12,6 +12,7 @@ spec:
   - {resourceType: MemoryGiBHours, price: "0.004"}
   - {resourceType: PersistentVolumeGBHours, price: "0.0001"}
   - {resourceType: PersistentVolumeGBHours, price: "0.0003", class: nvme}
+  - {resourceType: BackupGBHours, price: "0.00003"}
   - {resourceType: LoadBalancerHours, price: "0.005"}
   - {resourceType: IPAddressHours, price: "0"}
   - {resourceType: nvidia.com/gpu, price: "1.20"}

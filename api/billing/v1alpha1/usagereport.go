@@ -14,6 +14,7 @@ const (
 	PersistentVolumeGBHours  = "PersistentVolumeGBHours"
 	IPAddressHours           = "IPAddressHours"
 	LoadBalancerHours        = "LoadBalancerHours"
+	BackupGBHours            = "BackupGBHours"
 	LifetimeHours            = "LifetimeHours"
 )
 
@@ -146,7 +147,7 @@ type Consumer struct {
 	// Type is the role in the service, such as sentinel.
 	// +optional
 	Type string `json:"type,omitempty"`
-	// Source is Pod, PersistentVolumeClaim or Service.
+	// Source is Pod, PersistentVolumeClaim, Service or ApplicationBackup.
 	// +optional
 	Source string `json:"source,omitempty"`
 	// Workload is the source's name.
@@ -169,7 +170,7 @@ type Consumer struct {
 // Consumption is the usage of one resource.
 type Consumption struct {
 	// ResourceType is vCPUHours, MemoryGiBHours, EphemeralStorageGiBHours, PersistentVolumeGBHours,
-	// IPAddressHours, LoadBalancerHours, LifetimeHours, or the name of an extended resource.
+	// IPAddressHours, LoadBalancerHours, BackupGBHours, LifetimeHours, or the name of an extended resource.
 	ResourceType string `json:"resourceType"`
 	// StorageClass is set for PersistentVolumeGBHours.
 	// +optional

@@ -25,7 +25,7 @@ type Segment struct {
 	// Application is the name of the release that the object belongs to.
 	// +optional
 	Application string `json:"application,omitempty"`
-	// Source is the object's kind: Pod, PersistentVolumeClaim or Service.
+	// Source is the object's kind: Pod, PersistentVolumeClaim, Service or ApplicationBackup.
 	// +optional
 	Source string `json:"source,omitempty"`
 	// Workload is the object's name.

@@ -17,6 +17,10 @@ const (
 	UsageFinalizer = "chandler.io/usage"
 	// KindUnmonitored is the kind of a Workload in a Tenant's namespace that no monitor selects.
 	KindUnmonitored = "unmonitored"
+	// KindBackup is the kind of a Workload that stands for an ApplicationBackup.
+	KindBackup = "backup"
+	// BackupStorage is the one resource of such a Workload, in bytes. No pod can request a name like it.
+	BackupStorage = "backup-storage"
 )
 
 // Endings of the resource keys of claims and load balancers. The storage class or the address pool
@@ -26,7 +30,7 @@ const (
 	AddressSuffix = ".ipaddresspool.metallb.io/requests.ipaddresses"
 )
 
-// Workload shows one pod, claim or load balancer. Only the controller writes it.
+// Workload shows one pod, claim, load balancer or backup. Only the controller writes it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.status.kind`

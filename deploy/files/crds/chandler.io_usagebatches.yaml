@@ -68,8 +68,8 @@ spec:
                   description: Resources are the billed amounts, such as cpu=0.6,memory=201326592.
                   type: string
                 source:
-                  description: 'Source is the object''s kind: Pod, PersistentVolumeClaim
-                    or Service.'
+                  description: 'Source is the object''s kind: Pod, PersistentVolumeClaim,
+                    Service or ApplicationBackup.'
                   type: string
                 start:
                   description: Start is in seconds since 1970.

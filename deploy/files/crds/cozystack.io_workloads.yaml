@@ -33,8 +33,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Workload shows one pod, claim or load balancer. Only the controller
-          writes it.
+        description: Workload shows one pod, claim, load balancer or backup. Only
+          the controller writes it.
         properties:
           apiVersion:
             description: |-
@@ -103,8 +103,8 @@ spec:
                     description: Resources are the billed amounts, such as cpu=0.6,memory=201326592.
                     type: string
                   source:
-                    description: 'Source is the object''s kind: Pod, PersistentVolumeClaim
-                      or Service.'
+                    description: 'Source is the object''s kind: Pod, PersistentVolumeClaim,
+                      Service or ApplicationBackup.'
                     type: string
                   start:
                     description: Start is in seconds since 1970.

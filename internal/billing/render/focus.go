@@ -72,7 +72,7 @@ func meaningOf(l line) meaning {
 		return meaning{"Core-Hours", "Compute"}
 	case slices.Contains([]string{billingv1.MemoryGiBHours, billingv1.EphemeralStorageGiBHours}, name), strings.HasPrefix(name, "hugepages-"):
 		return meaning{"GiB-Hours", "Compute"}
-	case name == billingv1.PersistentVolumeGBHours:
+	case name == billingv1.PersistentVolumeGBHours || name == billingv1.BackupGBHours:
 		return meaning{"GB-Hours", "Storage"}
 	case name == billingv1.IPAddressHours:
 		return meaning{"Address-Hours", "Networking"}

@@ -20,7 +20,7 @@ type resourceType struct{ name, class string }
 
 var typeOrder = []string{
 	billingv1.VCPUHours, billingv1.MemoryGiBHours, billingv1.EphemeralStorageGiBHours,
-	billingv1.PersistentVolumeGBHours, billingv1.IPAddressHours, billingv1.LoadBalancerHours, billingv1.LifetimeHours,
+	billingv1.PersistentVolumeGBHours, billingv1.IPAddressHours, billingv1.LoadBalancerHours, billingv1.BackupGBHours, billingv1.LifetimeHours,
 }
 
 func (t resourceType) compare(other resourceType) int {
@@ -48,6 +48,10 @@ func ratesOf(resources string) ([]rate, error) {
 	amounts, err := usage.ParseResources(resources)
 	if err != nil {
 		return nil, err
+	}
+	// A backup does not run, so it has no lifetime to bill.
+	if len(amounts) == 1 && amounts[0].Name == cozyv1.BackupStorage {
+		return []rate{{resourceType: resourceType{name: billingv1.BackupGBHours}, nanos: amounts[0].Nanos, perHour: gbHour}}, nil
 	}
 	rates := []rate{{resourceType: resourceType{name: billingv1.LifetimeHours}, nanos: one, perHour: pieceHour}}
 	for _, amount := range amounts {

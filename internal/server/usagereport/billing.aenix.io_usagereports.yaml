@@ -135,7 +135,7 @@ spec:
                           resourceType:
                             description: |-
                               ResourceType is vCPUHours, MemoryGiBHours, EphemeralStorageGiBHours, PersistentVolumeGBHours,
-                              IPAddressHours, LoadBalancerHours, LifetimeHours, or the name of an extended resource.
+                              IPAddressHours, LoadBalancerHours, BackupGBHours, LifetimeHours, or the name of an extended resource.
                             type: string
                           storageClass:
                             description: StorageClass is set for PersistentVolumeGBHours.
@@ -161,7 +161,8 @@ spec:
                       description: Kind is the service, such as redis.
                       type: string
                     source:
-                      description: Source is Pod, PersistentVolumeClaim or Service.
+                      description: Source is Pod, PersistentVolumeClaim, Service or
+                        ApplicationBackup.
                       type: string
                     startTimestamp:
                       description: StartTimestamp is the start of the step or, without
@@ -266,7 +267,7 @@ spec:
                     resourceType:
                       description: |-
                         ResourceType is vCPUHours, MemoryGiBHours, EphemeralStorageGiBHours, PersistentVolumeGBHours,
-                        IPAddressHours, LoadBalancerHours, LifetimeHours, or the name of an extended resource.
+                        IPAddressHours, LoadBalancerHours, BackupGBHours, LifetimeHours, or the name of an extended resource.
                       type: string
                     storageClass:
                       description: StorageClass is set for PersistentVolumeGBHours.

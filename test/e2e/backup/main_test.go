@@ -34,7 +34,7 @@ func TestBackups(t *testing.T) {
 			"postgres": postgresMovesToANewMajorVersion, "redis": redisComesBack,
 			"outlives": aBackupOutlivesItsApplication, "overwrite": overwriteBacksUpFirst, "damage": damageIsFoundFirst,
 			"failures": failedDumpsLeaveNothing, "strangers": strangersGetNothing, "rights": restoresNeedTheRightToWrite,
-			"plans": plansKeepTheLastGoodBackup, "paused": aPausedApplicationOwesNoBackup,
+			"plans": plansKeepTheLastGoodBackup, "paused": aPausedApplicationOwesNoBackup, "billing": storedBytesAreBilled,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

@@ -157,6 +157,9 @@ func (e *entry) chooseRole() *role {
 		if e.source == nil || !e.ns.tenant {
 			return nil
 		}
+		if e.source.kind == backups {
+			return &role{kind: cozyv1.KindBackup, typ: backups.short}
+		}
 		return &role{kind: cozyv1.KindUnmonitored, typ: e.source.kind.short, release: e.source.release}
 	}
 	m := e.monitors[0]

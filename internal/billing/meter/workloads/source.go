@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/usage"
 )
@@ -30,9 +31,10 @@ var (
 	pods     = &sourceKind{"Pod", "pod"}
 	claims   = &sourceKind{"PersistentVolumeClaim", "pvc"}
 	services = &sourceKind{"Service", "svc"}
+	backups  = &sourceKind{"ApplicationBackup", "backup"}
 )
 
-// source is all that is kept of a pod, claim or Service. Times are seconds since 1970; zero is unknown.
+// source is all that is kept of a pod, claim, Service or backup. Times are seconds since 1970; zero is unknown.
 type source struct {
 	kind      *sourceKind
 	namespace string
@@ -42,7 +44,7 @@ type source struct {
 	release   string
 	resources corev1.ResourceList
 
-	ignored     bool // a Service that is no load balancer
+	ignored     bool // a Service that is no load balancer, or a backup that is no good
 	ready       bool
 	terminating bool
 	finished    bool
@@ -91,7 +93,7 @@ func workloadName(kind *sourceKind, name string) string {
 // ours tells whether a Workload's name is one that this controller gives.
 func ours(workload string) bool {
 	short, _, _ := strings.Cut(workload, "-")
-	return short == pods.short || short == claims.short || short == services.short
+	return short == pods.short || short == claims.short || short == services.short || short == backups.short
 }
 
 func newSource(kind *sourceKind, o metav1.Object) *source {
@@ -181,6 +183,27 @@ func reduceService(o client.Object) *source {
 	pool := className(service.Annotations["metallb.io/ip-allocated-from-pool"], service.Annotations["metallb.universe.tf/ip-allocated-from-pool"])
 	s.resources = corev1.ResourceList{corev1.ResourceName(pool + cozyv1.AddressSuffix): *resource.NewQuantity(addresses, resource.DecimalSI)}
 	return s
+}
+
+// reduceBackup leaves out the labels and the release. A backup outlives its application, and no monitor may select it.
+func reduceBackup(o client.Object) *source {
+	backup := o.(*chandlerv1.ApplicationBackup)
+	s := &source{kind: backups, namespace: backup.Namespace, name: backup.Name, uid: backup.UID, ready: true}
+	s.ignored = backup.Status.Phase != chandlerv1.BackupCompleted || backup.DeletionTimestamp != nil
+	s.since = backup.CreationTimestamp.Unix() // later than its end for one that was attached
+	if finished := backup.Status.FinishedAt; finished != nil {
+		s.since = max(s.since, finished.Unix())
+	}
+	s.resources = corev1.ResourceList{cozyv1.BackupStorage: *resource.NewQuantity(backup.Status.Size, resource.DecimalSI)}
+	return s
+}
+
+// apiVersion is that of the kind's objects.
+func (k *sourceKind) apiVersion() string {
+	if k == backups {
+		return chandlerv1.GroupVersion.String()
+	}
+	return corev1.SchemeGroupVersion.String()
 }
 
 // className returns the first candidate that is set, if it is a valid name. Annotations are free text.

@@ -84,7 +84,7 @@ func (e *entry) lingers() bool {
 // describe sets the fields of a Workload that are ours.
 func (e *entry) describe(w *cozyv1.Workload, now int64) {
 	s := e.source
-	w.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: s.kind.name, Name: s.name, UID: s.uid, BlockOwnerDeletion: ptr.To(false)}}
+	w.OwnerReferences = []metav1.OwnerReference{{APIVersion: s.kind.apiVersion(), Kind: s.kind.name, Name: s.name, UID: s.uid, BlockOwnerDeletion: ptr.To(false)}}
 	for key, value := range map[string]string{cozyv1.ReleaseLabel: e.role.release, cozyv1.MonitorLabel: labelValue(e.role.monitor)} {
 		if value == "" {
 			delete(w.Labels, key)

@@ -83,6 +83,7 @@ func New(c client.WithWatch, box Outbox, options Options) *Tracker {
 		t.sourceFeed(c, pods, &corev1.PodList{}, reducePod),
 		t.sourceFeed(c, claims, &corev1.PersistentVolumeClaimList{}, reduceClaim),
 		t.sourceFeed(c, services, &corev1.ServiceList{}, reduceService),
+		t.sourceFeed(c, backups, &chandlerv1.ApplicationBackupList{}, reduceBackup),
 	}
 	t.workloads = t.workloadFeed(c)
 	return t
