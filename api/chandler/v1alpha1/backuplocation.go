@@ -9,6 +9,9 @@ import (
 // DefaultBackupLocation is the name of the location that takes new backups. Others serve restores.
 const DefaultBackupLocation = "default"
 
+// ScanAnnotation on a BackupLocation has its store compared with the cluster at once, whenever its value changes.
+const ScanAnnotation = "chandler.io/scan"
+
 // BackupLocation is where backups are stored, and the key that encrypts them. Deleting it deletes neither.
 //
 // +kubebuilder:object:root=true
@@ -135,6 +138,9 @@ type BackupLocationStatus struct {
 	// CheckedAt is when the store was last tested, by writing, reading and deleting a file.
 	// +optional
 	CheckedAt *metav1.Time `json:"checkedAt,omitempty"`
+	// HandledScan is the value that the annotation chandler.io/scan had then.
+	// +optional
+	HandledScan string `json:"handledScan,omitempty"`
 	// Backups is the number of complete backups in the store.
 	// +optional
 	Backups int32 `json:"backups,omitempty"`

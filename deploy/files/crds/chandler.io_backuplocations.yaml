@@ -237,6 +237,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              handledScan:
+                description: HandledScan is the value that the annotation chandler.io/scan
+                  had then.
+                type: string
               unattached:
                 description: Unattached lists up to 5,000 folders whose backups belong
                   to no namespace of this cluster.

@@ -1,7 +1,6 @@
 package location
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -71,7 +70,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		ready.Status, ready.Reason, ready.Message, next = metav1.ConditionFalse, failure.Reason, failure.Message, retryInterval
 	}
 	meta.SetStatusCondition(&object.Status.Conditions, ready)
-	object.Status.CheckedAt = new(metav1.Now())
+	object.Status.CheckedAt, object.Status.HandledScan = new(metav1.Now()), object.Annotations[chandlerv1.ScanAnnotation]
 	if err := job.WriteStatus(ctx, r.Live, object, object.Status); err != nil {
 		r.scanned.Delete(object.Name)
 		return ctrl.Result{}, err
@@ -88,13 +87,13 @@ func (r *reconciler) examine(ctx context.Context, object *chandlerv1.BackupLocat
 		return err
 	}
 	defer l.Close()
-	if err := probe(ctx, l.Store); err != nil {
+	if err := probe(ctx, l.Store, "probe-"+string(object.UID)); err != nil {
 		return err
 	}
 	if l.Keys, err = r.ensureKeys(ctx, l); err != nil {
 		return err
 	}
-	inputs := fmt.Sprint(object.UID, object.Generation, object.Annotations, l.Keys.IDs())
+	inputs := fmt.Sprint(object.UID, object.Generation, object.Annotations[chandlerv1.ScanAnnotation], l.Keys.IDs())
 	if last, ok := r.scanned.Load(l.Name); ok && last.(lastScan).inputs == inputs && time.Since(last.(lastScan).at) < scanInterval {
 		return nil
 	}
@@ -105,12 +104,12 @@ func (r *reconciler) examine(ctx context.Context, object *chandlerv1.BackupLocat
 	return nil
 }
 
-// probe writes, reads and deletes a file. Its name is new each time, since clusters may share a store.
-func probe(ctx context.Context, s store.Store) (err error) {
+// probe writes, reads and deletes a file. Clusters that share a store must give it different names.
+func probe(ctx context.Context, s store.Store, name string) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	name := "probe-" + rand.Text()
-	if err := s.Put(ctx, name, strings.NewReader(name), int64(len(name))); err != nil {
+	text := rand.Text()
+	if err := s.Put(ctx, name, strings.NewReader(text), int64(len(text))); err != nil {
 		_ = s.Remove(ctx, name) // a full disk leaves an empty file
 		return fmt.Errorf("cannot write to the store: %w", err)
 	}
@@ -125,7 +124,7 @@ func probe(ctx context.Context, s store.Store) (err error) {
 	}
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, 1<<10))
-	if err != nil || !bytes.Equal(content, []byte(name)) {
+	if err != nil || string(content) != text {
 		return errors.Join(errors.New("the store does not return what was written"), err)
 	}
 	return nil

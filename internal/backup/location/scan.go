@@ -29,7 +29,8 @@ type scan struct {
 	owners map[string]metav1.Object
 	// claimed has the paths that some ApplicationBackup stands for.
 	claimed map[archive.Path]bool
-	taken   []*chandlerv1.ApplicationBackup
+	// taken are this location's backups, and strays those that another has lost, or whose location is gone.
+	taken, strays []*chandlerv1.ApplicationBackup
 
 	backups, unreadable int32
 	unattached          map[string]chandlerv1.BackupFolder
@@ -51,6 +52,11 @@ func scanLocation(ctx context.Context, live client.Client, l *Location, status *
 	}
 	for _, backup := range s.taken {
 		if err := s.review(ctx, backup); err != nil {
+			return err
+		}
+	}
+	for _, backup := range s.strays {
+		if err := s.takeOver(ctx, backup); err != nil {
 			return err
 		}
 	}
@@ -84,11 +90,22 @@ func (s *scan) readOwners(ctx context.Context) error {
 }
 
 func (s *scan) readBackups(ctx context.Context) error {
+	var locations chandlerv1.BackupLocationList
+	if err := s.live.List(ctx, &locations); err != nil {
+		return err
+	}
+	exists := func(name string) bool {
+		return slices.ContainsFunc(locations.Items, func(l chandlerv1.BackupLocation) bool { return l.Name == name })
+	}
 	_, err := kube.List(ctx, s.live, &chandlerv1.ApplicationBackupList{}, func(backup *chandlerv1.ApplicationBackup) {
 		// Also in another location, which may be the same store under a second name.
 		s.claimed[archive.Path(backup.Status.Path)] = true
-		if backup.Status.Location == s.location.Name && backup.Status.Phase.Taken() && backup.DeletionTimestamp == nil {
+		switch status := backup.Status; {
+		case !status.Phase.Taken() || backup.DeletionTimestamp != nil:
+		case status.Location == s.location.Name:
 			s.taken = append(s.taken, backup)
+		case status.Phase == chandlerv1.BackupLost || !exists(status.Location):
+			s.strays = append(s.strays, backup)
 		}
 	})
 	return err
@@ -118,6 +135,22 @@ func (s *scan) review(ctx context.Context, backup *chandlerv1.ApplicationBackup)
 		}
 	}
 	if status.Phase == backup.Status.Phase && status.Reason == backup.Status.Reason {
+		return nil
+	}
+	return client.IgnoreNotFound(job.WriteStatus(ctx, s.live, backup, status))
+}
+
+// takeOver moves a stray backup to this location if its files are here, as when the default location has been pointed
+// at a new store and this one at the old.
+func (s *scan) takeOver(ctx context.Context, backup *chandlerv1.ApplicationBackup) error {
+	path, status := archive.Path(backup.Status.Path), backup.Status
+	entry := s.entries[path]
+	switch {
+	case entry.Described && entry.Size == status.Size && s.location.Keys.Has(status.KeyID) && status.Reason != chandlerv1.ReasonDamaged:
+		status.Phase, status.Reason, status.Message, status.Location = chandlerv1.BackupCompleted, "", "", s.location.Name
+	case status.Phase == chandlerv1.BackupCompleted:
+		status.Phase, status.Reason, status.Message = chandlerv1.BackupLost, chandlerv1.ReasonFilesMissing, "its BackupLocation has been deleted"
+	default:
 		return nil
 	}
 	return client.IgnoreNotFound(job.WriteStatus(ctx, s.live, backup, status))

@@ -9,36 +9,45 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 )
 
-const attachTimeout = 2 * time.Minute
+const attachPoll, attachTimeout = 250 * time.Millisecond, 2 * time.Minute
 
 // Attach gives the backups in a location's folder to the namespace, and returns how many there are once they can be
 // restored. from is NAMESPACE/UID, or just NAMESPACE if only one unattached folder has that name.
 func (u User) Attach(ctx context.Context, locationName, from string) (int, error) {
-	location, namespace := &chandlerv1.BackupLocation{}, &corev1.Namespace{}
-	if err := u.Client.Get(ctx, client.ObjectKey{Name: locationName}, location); err != nil {
+	namespace := &corev1.Namespace{}
+	if err := u.Client.Get(ctx, client.ObjectKey{Name: u.Namespace}, namespace); err != nil {
 		return 0, err
 	}
-	if err := u.Client.Get(ctx, client.ObjectKey{Name: u.Namespace}, namespace); err != nil {
+	location, err := u.Scan(ctx, locationName)
+	if err != nil {
 		return 0, err
 	}
 	folder, err := chooseFolder(location, from)
 	if err != nil {
 		return 0, err
 	}
-	patch := client.MergeFromWithOptions(location.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	others := slices.DeleteFunc(location.Spec.Attachments, func(a chandlerv1.BackupAttachment) bool { return a.Folder == folder.Folder })
-	location.Spec.Attachments = append(others, chandlerv1.BackupAttachment{Folder: folder.Folder, NamespaceUID: namespace.UID})
-	if err := u.Client.Patch(ctx, location, patch); err != nil {
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		if err := u.Client.Get(ctx, client.ObjectKeyFromObject(location), location); err != nil {
+			return err
+		}
+		patch := client.MergeFromWithOptions(location.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		others := slices.DeleteFunc(location.Spec.Attachments, func(a chandlerv1.BackupAttachment) bool { return a.Folder == folder.Folder })
+		location.Spec.Attachments = append(others, chandlerv1.BackupAttachment{Folder: folder.Folder, NamespaceUID: namespace.UID})
+		return u.Client.Patch(ctx, location, patch)
+	})
+	if err != nil {
 		return 0, err
 	}
 	var count int
-	err = wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, attachTimeout, false, func(ctx context.Context) (done bool, err error) {
+	err = wait.PollUntilContextTimeout(ctx, attachPoll, attachTimeout, false, func(ctx context.Context) (done bool, err error) {
 		count, done, err = u.attached(ctx, location, folder.Folder)
 		return done, err
 	})
@@ -50,6 +59,25 @@ func (u User) Attach(ctx context.Context, locationName, from string) (int, error
 		return count, fmt.Errorf("folder %s is attached, but: %w", folder.Folder, err)
 	}
 	return count, nil
+}
+
+// Scan has a location's store compared with the cluster, and returns the location afterwards.
+func (u User) Scan(ctx context.Context, name string) (*chandlerv1.BackupLocation, error) {
+	location := &chandlerv1.BackupLocation{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	patch := client.MergeFrom(location.DeepCopy())
+	location.Annotations = map[string]string{chandlerv1.ScanAnnotation: time.Now().UTC().Format(time.RFC3339Nano)}
+	if err := u.Client.Patch(ctx, location, patch); err != nil {
+		return nil, err
+	}
+	// Someone else may ask meanwhile, and their scan is as good.
+	err := wait.PollUntilContextTimeout(ctx, attachPoll, attachTimeout, false, func(ctx context.Context) (bool, error) {
+		err := u.Client.Get(ctx, client.ObjectKeyFromObject(location), location)
+		return location.Status.HandledScan == location.Annotations[chandlerv1.ScanAnnotation], err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("waiting for the backup controller to scan location %s: %w", name, err)
+	}
+	return location, nil
 }
 
 func chooseFolder(location *chandlerv1.BackupLocation, from string) (chandlerv1.BackupFolder, error) {

@@ -3,6 +3,7 @@ package backup
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -39,8 +40,10 @@ func aBackupOutlivesItsApplication(t *testing.T, admin tenant.Admin) {
 	must(t, says(t, admin.Kubectl("get", "notebook/copy", "-o", "jsonpath={.spec} {.status.phase}")).Is(`{"title":"2"} Ready`)())
 
 	t.Log("an object that is lost, as by a restore of etcd, comes back from the store")
-	admin.Env.Kubectl(t, "patch", "applicationbackup", backup.Name, "-n", admin.Namespace, "--subresource=status", "--type=merge", "-p", `{"status": {"location": "gone"}}`)
+	folder, aside := filepath.Dir(storedFile(admin.Env, backup.Status.Path)), storedFile(admin.Env, "aside")
+	must(t, os.Rename(folder, aside))
 	admin.Kubectl("delete", "applicationbackup", backup.Name).OK(t)
+	must(t, os.Rename(aside, folder))
 	notebook.Rescan(t, admin.Env, chandlerv1.ReasonAvailable)
 	if again := notebook.Await(t, admin, backup.Name, chandlerv1.BackupCompleted); again.UID == backup.UID || again.Status.Checksum != backup.Status.Checksum {
 		t.Errorf("it came back as %+v", again)

@@ -23,13 +23,22 @@ func s3HoldsWhatAgeAndZstdOpen(t *testing.T, admin tenant.Admin) {
 	check := says(t, env.ChandlerCmd("check"))
 	must(t, check.Holds("ok       backup location default can be written and read")())
 
+	diary := notebook.Order(t, admin, "diary", "{title: mine}", "")
+	earlier := notebook.Backup(t, admin, diary.Ref())
+
+	t.Log("the backups on the volume are lost to a move, until another location has them")
 	notebook.UseS3(t, env, server, chandlerv1.ReasonAvailable)
-	must(t, check.Holds("backup(s) that cannot be read")()) // those on the volume
+	notebook.Await(t, admin, earlier.Name, chandlerv1.BackupLost)
+	must(t, check.Holds("backup(s) that cannot be read")())
+	env.Apply(t, "", notebook.Manifest("BackupLocation", "old", "{volume: {path: "+storedFile(env, "")+"}}"))
+	notebook.Await(t, admin, earlier.Name, chandlerv1.BackupCompleted)
+	admin.Kubectl("delete", "applicationbackup", earlier.Name).OK(t)
+	awaitFiles(t, admin)
+
 	notebook.EditLocation(t, env, "spec: {s3: {bucket: missing, credentialsSecret: nothing}}", chandlerv1.ReasonStoreUnavailable)
 	must(t, check.Holds(`problem  backup location default: BackupLocation default: s3.credentialsSecret: secrets "nothing" not found`)())
 	notebook.UseS3(t, env, server, chandlerv1.ReasonAvailable)
 
-	diary := notebook.Order(t, admin, "diary", "{title: mine}", "")
 	const sum = "sha256sum < /data/notes"
 	want := diary.Run(t, "head -c 20000000 /dev/urandom > /data/notes; "+sum) // three parts
 	backup := notebook.Backup(t, admin, diary.Ref())

@@ -13,6 +13,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	"github.com/chandler-io/chandler/internal/backup/request"
+	"github.com/chandler-io/chandler/internal/kube"
 	"github.com/chandler-io/chandler/test/internal/tenant"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
@@ -112,11 +114,12 @@ func EditLocation(t testing.TB, env *testenv.Env, change, reason string) *chandl
 	return location
 }
 
-// Rescan has the default location scanned now, and returns it afterwards. It edits a limit that no test reaches, since
-// the status tells which edit it has seen.
+// Rescan has the default location scanned now, and returns it afterwards, with a reason.
 func Rescan(t testing.TB, env *testenv.Env, reason string) *chandlerv1.BackupLocation {
 	t.Helper()
-	return EditLocation(t, env, fmt.Sprintf("spec: {limits: {namespaceBackups: %d}}", 1000+time.Now().UnixMicro()%1e9), reason)
+	_, err := request.User{Clients: &kube.Clients{Client: env.Client}}.Scan(t.Context(), chandlerv1.DefaultBackupLocation)
+	kinds.Check(t, err)
+	return EditLocation(t, env, "{}", reason)
 }
 
 // UseS3 points the default location at a server, with the prefix "prod".
