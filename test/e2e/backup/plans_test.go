@@ -43,14 +43,20 @@ func plansKeepTheLastGoodBackup(t *testing.T, admin tenant.Admin) {
 		hours--
 		return notebook.Await(t, admin, notebook.MakeDue(t, admin, "nightly", hours*time.Hour), phase)
 	}
+	const failing = "echo half; exit 1"
+	diary.Write(t, "dump.sh", failing)
+	next(chandlerv1.BackupFailed)
+	awaitPlanMetrics(t, admin, true, true)
+
+	diary.Write(t, "dump.sh", "")
 	next(chandlerv1.BackupCompleted)
 	second := next(chandlerv1.BackupCompleted)
 	awaitFiles(t, admin, byHand, second)
 
-	diary.Write(t, "dump.sh", "echo half; exit 1")
+	diary.Write(t, "dump.sh", failing)
 	next(chandlerv1.BackupFailed)
 	planSays(t, admin, "nightly", "BackupFailed: backup nightly-")
-	awaitPlanMetrics(t, admin, true, true)
+	awaitPlanMetrics(t, admin, true, false)
 	if got := planMetric(t, admin, "last_success_timestamp_seconds"); int64(got) != second.Status.StartedAt.Unix() {
 		t.Errorf("the last success is at %v", got)
 	}
