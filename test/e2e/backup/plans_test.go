@@ -47,6 +47,7 @@ func plansKeepTheLastGoodBackup(t *testing.T, admin tenant.Admin) {
 	diary.Write(t, "dump.sh", failing)
 	next(chandlerv1.BackupFailed)
 	awaitPlanMetrics(t, admin, true, true)
+	awaitAlerts(t, admin, "ChandlerBackupPlanFailing", "ChandlerBackupPlanLate")
 
 	diary.Write(t, "dump.sh", "")
 	next(chandlerv1.BackupCompleted)
@@ -69,6 +70,7 @@ func plansKeepTheLastGoodBackup(t *testing.T, admin tenant.Admin) {
 	newest := next(chandlerv1.BackupCompleted)
 	awaitFiles(t, admin, byHand, second, newest)
 	awaitPlanMetrics(t, admin, false, false)
+	awaitAlerts(t, admin)
 
 	admin.Kubectl("delete", "backupplan", "nightly", "--cascade=foreground").OK(t)
 	awaitFiles(t, admin, byHand, second, newest)

@@ -62,6 +62,22 @@ func TestWhatMustStayIsKeptFromEveryPruner(t *testing.T) {
 	}
 }
 
+func TestTheVolumeOfBackupsStays(t *testing.T) {
+	t.Parallel()
+	found := map[string]*unstructured.Unstructured{}
+	for _, object := range objectsIn(t, chandler(t, "install", "--export", "--set", "backup.volume.enabled=true,backup.alerts.enabled=true").OK(t)) {
+		if object.GetName() == "chandler-backup" {
+			found[object.GetKind()] = object
+		}
+	}
+	wantText(t, fmt.Sprint(found["PersistentVolumeClaim"]), "helm.sh/resource-policy:keep", "Prune=false,Delete=false", "prune:disabled")
+	wantText(t, fmt.Sprint(found["PrometheusRule"]), "ChandlerBackupPlanLate")
+	wantText(t, fmt.Sprint(found["Deployment"]), "replicas:1", "type:Recreate", "fsGroup:", `"volume":{"path":"/var/lib/chandler/backups"}`)
+	containers, _, _ := unstructured.NestedSlice(found["Deployment"].Object, "spec", "template", "spec", "containers")
+	args, _, _ := unstructured.NestedStringSlice(containers[0].(map[string]any), "args")
+	wantText(t, chandler(t, append(args, "--help")...).OK(t), "chandler backup controller [flags]")
+}
+
 func TestEveryPodIsPlacedSizedAndBudgeted(t *testing.T) {
 	t.Parallel()
 	values := `{billing: {dedicated: {enabled: true}}, nodeSelector: {pool: a}, tolerations: [{key: a}], priorityClassName: a, imagePullSecrets: [{name: a}]}`
