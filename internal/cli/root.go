@@ -40,6 +40,7 @@ func newRoot(program string) *cobra.Command {
 		// For tenants.
 		newStatusCommand(), newCredentialsCommand(), newUsageCommand(),
 		newLogsCommand(), newPortForwardCommand(), newRestartCommand(), newRotateCommand(), newPauseCommand(), newResumeCommand(),
+		newBackupCommand(), newRestoreCommand(),
 		// For authors of kinds.
 		newDefineCommand(), newLintCommand(), newConvertCommand(), newMigrateCommand(),
 		// For the platform.
