@@ -10,41 +10,50 @@ linters:
     depguard:
       rules:
         cli:
-          files: ["**/internal/{sandbox,console,install,status,rollout,credentials,define,evolve,server,controller,backup,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          files: ["**/internal/{sandbox,console,install,operate,status,rollout,credentials,define,evolve,server,controller,backup,protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/cli, desc: &up "imports point down the table in docs/architecture.md"}]
         sandbox:
-          files: ["**/internal/{console,install,status,rollout,credentials,define,evolve,server,controller,backup,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          files: ["**/internal/{console,install,operate,status,rollout,credentials,define,evolve,server,controller,backup,protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/sandbox, desc: *up}]
         console:
-          files: ["**/internal/{install,status,rollout,credentials,define,evolve,server,controller,backup,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          files: ["**/internal/{install,operate,status,rollout,credentials,define,evolve,server,controller,backup,protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/console, desc: *up}]
         install:
-          files: ["**/internal/{status,rollout,credentials,define,evolve,server,controller,backup,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          files: ["**/internal/{operate,status,rollout,credentials,define,evolve,server,controller,backup,protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/install, desc: *up}]
+        operate:
+          files: ["**/internal/{status,rollout,credentials,define,evolve,server,controller,backup,protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/operate, desc: *up}]
         status:
-          files: ["**/internal/{rollout,credentials,define,evolve,server,controller,backup,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          files: ["**/internal/{rollout,credentials,define,evolve,server,controller,backup,protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/status, desc: *up}]
         rollout:
-          files: ["**/internal/{credentials,define,evolve,server,controller,backup,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          files: ["**/internal/{credentials,define,evolve,server,controller,backup,protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/rollout, desc: *up}]
         credentials:
-          files: ["**/internal/{define,evolve,server,controller,backup,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          files: ["**/internal/{define,evolve,server,controller,backup,protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/credentials, desc: *up}]
         define:
-          files: ["**/internal/{evolve,server,controller,backup,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          files: ["**/internal/{evolve,server,controller,backup,protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/define, desc: *up}]
         evolve:
-          files: ["**/internal/{server,controller,backup,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          files: ["**/internal/{server,controller,backup,protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/evolve, desc: *up}]
         server:
-          files: ["**/internal/{controller,backup,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          files: ["**/internal/{controller,backup,protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/server, desc: *up}]
         controller:
-          files: ["**/internal/{backup,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          files: ["**/internal/{backup,protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/controller, desc: *up}]
         backup:
-          files: ["**/internal/{history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          files: ["**/internal/{protection,ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/backup, desc: *up}]
+        protection:
+          files: ["**/internal/{ownership,history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/protection, desc: *up}]
+        ownership:
+          files: ["**/internal/{history,billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
+          deny: [{pkg: github.com/chandler-io/chandler/internal/ownership, desc: *up}]
         history:
           files: ["**/internal/{billing,release,definition,conversion,values,certs,kube,terminal}/**", "!$test"]
           deny: [{pkg: github.com/chandler-io/chandler/internal/history, desc: *up}]

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/testenv/apps"
@@ -108,6 +109,10 @@ func actions(t *testing.T, namespace string) []action {
 			return c.Patch(ctx, app("Postgres", "db"), mergePatch(t, fields), client.DryRunAll)
 		}
 	}
+	ofBackups := func(kind, spec string) client.Object {
+		return object(t, namespace, fmt.Sprintf(
+			"{apiVersion: chandler.io/v1alpha1, kind: %s, metadata: {name: new}, spec: {applicationRef: {kind: Postgres, name: db}, %s}}", kind, spec))
+	}
 	now := time.Now().UTC()
 	report := object(t, "", fmt.Sprintf("{apiVersion: billing.aenix.io/v1alpha1, kind: UsageReport, query: {tenant: %s, startTimestamp: %q, endTimestamp: %q}}",
 		namespace, now.Add(-time.Minute).Format(time.RFC3339), now.Format(time.RFC3339)))
@@ -124,6 +129,9 @@ func actions(t *testing.T, namespace string) []action {
 		{"list Workloads", view, list(&cozyv1.WorkloadList{}, in)},
 		{"list monitors", view, list(&cozyv1.WorkloadMonitorList{}, in)},
 		{"get the namespace", view, get(self)},
+		{"list backups", view, list(&chandlerv1.ApplicationBackupList{}, in)},
+		{"list restores", view, list(&chandlerv1.ApplicationRestoreList{}, in)},
+		{"list backup plans", view, list(&chandlerv1.BackupPlanList{}, in)},
 		{"read usage", view, func(c caller) error { return c.Create(ctx, report.DeepCopy()) }},
 
 		{"get an exposed Secret", use, get(credentials)},
@@ -137,6 +145,9 @@ func actions(t *testing.T, namespace string) []action {
 		{"rotate its passwords", admin, subresource("POST", "postgreses", "db", "rotate")},
 		{"pause it", admin, set("paused: true")},
 		{"protect it", admin, set("protected: true")},
+		{"back it up", admin, create(ofBackups("ApplicationBackup", ""))},
+		{"plan its backups", admin, create(ofBackups("BackupPlan", `schedule: "0 0 * * *"`))},
+		{"restore into it", admin, create(ofBackups("ApplicationRestore", "backupRef: {name: any}, overwrite: true"))},
 		{"create an application", admin, create(app("Redis", "new"))},
 		{"edit an application", admin, patch(app("Postgres", "db"))},
 		{"scale an application", admin, func(c caller) error {
@@ -161,6 +172,10 @@ func actions(t *testing.T, namespace string) []action {
 		{"run a command in a pod", nobody, ofPod("exec")},
 		{"read a Tenant's log", nobody, subresource("GET", "tenants", "dev", "log")},
 		{"restart a Tenant", nobody, subresource("POST", "tenants", "dev", "restart")},
+		{"write a backup's status", nobody, func(c caller) error {
+			return c.Status().Patch(ctx, ofBackups("ApplicationBackup", ""), mergePatch(t, "status: {phase: Completed}"), client.DryRunAll)
+		}},
+		{"list backup locations", nobody, list(&chandlerv1.BackupLocationList{})},
 		{"create a Tenant", nobody, create(app("Tenant", "new"))},
 		{"edit a Tenant", nobody, patch(app("Tenant", "dev"))},
 		{"delete a Tenant", nobody, remove(app("Tenant", "dev"))},
