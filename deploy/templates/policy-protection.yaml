@@ -1,22 +1,28 @@
 {{- /* These hold for everyone, and also while Chandler is down or uninstalled, since its applications stay. */}}
+{{- range $name, $subject := dict
+      "releases" (list "chandler.io/protected" "its application is protected")
+      "parents" (list "chandler.io/holds-protected" "a namespace that it has made holds a protected application") }}
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
-  name: chandler-protected-releases
-  annotations: {{ include "chandler.keep" . }}
+  name: chandler-protected-{{ $name }}
+  annotations: {{ include "chandler.keep" $ }}
 spec:
   matchConstraints:
     objectSelector:
-      matchLabels: {chandler.io/protected: "true"}
+      matchLabels: { {{- first $subject }}: "true"}
     resourceRules:
     - apiGroups: [helm.toolkit.fluxcd.io]
       apiVersions: ["*"]
       resources: [helmreleases]
       operations: [DELETE]
   validations:
-  - expression: "false"
+  # In a namespace that is going, the volumes go too, and a refusal would only keep it from ending.
+  - expression: has(namespaceObject.metadata.deletionTimestamp)
     reason: Forbidden
-    message: its application is protected; set "protected" to false there first
+    message: {{ last $subject }}; set "protected" to false there first
+{{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -39,7 +45,7 @@ spec:
     messageExpression: >-
       'it holds ' + oldObject.metadata.annotations['chandler.io/holds-protected'] +
       ', which is protected; set "protected" to false there first'
-{{- range list "releases" "namespaces" }}
+{{- range list "releases" "parents" "namespaces" }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -110,7 +110,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		backups.Setup(ctx, mgr),
 		// Pauses, restarts and protection.
 		operations.Setup(mgr, opts.Platform),
-		protection.Setup(mgr, grants),
+		protection.Setup(ctx, mgr, grants),
 		// Versions of ordinary CRDs.
 		conversionpolicy.Setup(mgr, webhook.Address{Namespace: opts.Namespace, Port: opts.ServerPort}, serving),
 		// Workloads and their usage.

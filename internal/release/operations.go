@@ -25,6 +25,8 @@ type Operations struct {
 	Pause *Pause `json:"pause,omitempty"`
 	// Restart is set while the release's own controllers replace their pods.
 	Restart *Restart `json:"restart,omitempty"`
+	// Trouble is why the controller's last step with either has failed.
+	Trouble string `json:"trouble,omitempty"`
 	// Overrides are the stamps, and the values of a pause, that lie over the application's own.
 	Overrides []Override `json:"overrides,omitempty"`
 
@@ -67,10 +69,26 @@ func (o Operations) Store(hr *helmv2.HelmRelease) {
 	setAnnotation(hr, OperationsAnnotation, encodeAnnotation(&storedOperations{Operations: o}))
 }
 
+// Switches returns the fields "paused" and "protected" of a release's application.
+func Switches(hr metav1.Object) (paused, protected *bool) {
+	o := OperationsOf(hr)
+	return o.Paused, o.shownProtected(hr)
+}
+
 // IsPaused reports whether the user wants the application paused.
 func (o Operations) IsPaused() bool { return o.Paused != nil && *o.Paused }
 
-func (o *Operations) beginRound(now metav1.Time) { o.Round, o.RoundBegan = o.Round+1, now }
+func (o *Operations) beginRound(now metav1.Time) {
+	o.Round, o.RoundBegan, o.Trouble = o.Round+1, now, ""
+}
+
+// withTrouble completes a message about a request that is under way.
+func (o Operations) withTrouble(message string) string {
+	if o.Trouble == "" {
+		return message
+	}
+	return message + " That is held up: " + o.Trouble + ". If it lasts, ask your provider."
+}
 
 // RunsDefinedChart reports whether a release is on the chart that its definition's operations were written for.
 // A pinned release, or one that a rollout has yet to reach, may have a chart that would ignore their values.

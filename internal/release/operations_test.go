@@ -44,7 +44,7 @@ func TestOverridesNeverLeakOrLinger(t *testing.T) {
 			case 1:
 				at := time.Unix(int64(step), 0)
 				stamp = formatStamp(at)
-				hr, err = Stamp(hr, definition.StampPath(kind.Definition.Spec.Operations.Rotate), at)
+				hr, err = Stamp(hr, &kind.Settings, ForRotate, at)
 			case 2:
 				paused = !paused
 				hr = write(t, hr, kind, Edit{KeepValues: true, Paused: new(paused)})
@@ -53,6 +53,8 @@ func TestOverridesNeverLeakOrLinger(t *testing.T) {
 				tag += "+"
 				kind = compile(t, func(def *cozyv1.ApplicationDefinition) {
 					withOperations(def)
+					def.Spec.Operations.Rotate.Stamp = "auth." + tag
+					def.Spec.Operations.Pause.Values = values.Encode(values.Tree{"replicas": 0, "image": values.Tree{"tag": "asleep"}, tag: true})
 					def.Spec.Release.Values = values.Encode(values.Path{"image", "tag"}.Holding(tag))
 				})
 				_, hr, err = Follow(hr, &kind.Settings)
@@ -68,7 +70,7 @@ func TestOverridesNeverLeakOrLinger(t *testing.T) {
 			want := tree(spec)
 			values.Set(want, values.Path{"image", "tag"}, tag)
 			if stamp != "" {
-				values.Set(want, values.Path{"auth", "rotatedAt"}, stamp)
+				values.Set(want, definition.StampPath(kind.Definition.Spec.Operations.Rotate), stamp)
 			}
 			if paused {
 				values.Walk(kind.PauseValues(), func(path values.Path, value any) { values.Set(want, path, value) })

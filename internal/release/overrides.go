@@ -8,17 +8,28 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/values"
+)
+
+// Purpose is the operation that an override serves.
+type Purpose string
+
+// The purposes. Those of a pause end with it. A stamp stays, since a chart takes any change of it for a request.
+const (
+	ForRestart Purpose = "restart"
+	ForRotate  Purpose = "rotate"
+	forPause   Purpose = "pause"
 )
 
 // Override is a value that an operation gives the chart in place of the application's own.
 type Override struct {
+	For   Purpose         `json:"for"`
 	Path  values.Path     `json:"path"`
 	Value json.RawMessage `json:"value"`
 	// Own is the value that it has displaced, if there was one.
 	Own json.RawMessage `json:"own,omitempty"`
-	// ForPause is set if it ends with the pause. A stamp stays, since a chart takes any change of it for a request.
-	ForPause bool `json:"forPause,omitempty"`
 }
 
 // Values returns a release's values as they would be without any operation.
@@ -40,9 +51,29 @@ func lift(tree values.Tree, overrides []Override) {
 	}
 }
 
-// setValues is the inverse of Values. It may change tree.
-func setValues(hr *helmv2.HelmRelease, tree values.Tree) {
+// stampPath returns where a definition puts a stamp, or nil if it has none for the purpose.
+func stampPath(settings *definition.Settings, purpose Purpose) values.Path {
+	operations := settings.Definition.Spec.Operations
+	if operation := map[Purpose]*cozyv1.StampOperation{ForRestart: operations.Restart, ForRotate: operations.Rotate}[purpose]; operation != nil {
+		return definition.StampPath(operation)
+	}
+	return nil
+}
+
+// setValues is the inverse of Values. It may change tree. On a release that has its definition's chart, the overrides
+// move to where that chart expects them; those that the definition no longer knows stay as they are.
+func setValues(hr *helmv2.HelmRelease, settings *definition.Settings, tree values.Tree) {
 	o := OperationsOf(hr)
+	if len(o.Overrides) > 0 && RunsDefinedChart(hr, settings) {
+		for i, override := range o.Overrides {
+			if path := stampPath(settings, override.For); path != nil {
+				o.Overrides[i].Path = path
+			}
+		}
+		if o.HasPauseValues() && settings.PauseValues() != nil {
+			o.Overrides = o.withPauseValues(settings)
+		}
+	}
 	o.putValues(hr, tree)
 	if len(o.Overrides) > 0 {
 		o.Store(hr)

@@ -24,9 +24,19 @@ type Pause struct {
 	ByChart bool `json:"byChart,omitempty"`
 	// Suspends is set if the release is suspended for this pause, and not by the platform.
 	Suspends bool `json:"suspends,omitempty"`
+	// Installed is set if Helm had installed the chart before the pause.
+	Installed bool `json:"installed,omitempty"`
+	// Failure is set if a rollout had broken the release, which a pause must not hide.
+	Failure *PausedFailure `json:"failure,omitempty"`
 	// Stopped is set once no pod runs. Until then, Remaining may name some that do.
 	Stopped   bool   `json:"stopped,omitempty"`
 	Remaining string `json:"remaining,omitempty"`
+}
+
+// PausedFailure names a rollout's change by the generation that it made, and says why that failed.
+type PausedFailure struct {
+	Generation int64  `json:"generation"`
+	Reason     string `json:"reason"`
 }
 
 // retainClaims keeps a StatefulSet that the chart scales to zero from deleting its claims.
@@ -44,7 +54,11 @@ func (o *Operations) setPaused(hr *helmv2.HelmRelease, settings *definition.Sett
 	o.beginRound(now)
 	o.Restart = nil // the pods that come back are all new
 	if o.Pause == nil {
-		o.Pause = &Pause{ByChart: settings.PauseValues() != nil && RunsDefinedChart(hr, settings)}
+		o.Pause = &Pause{ByChart: settings.PauseValues() != nil && RunsDefinedChart(hr, settings), Installed: Latest(hr) != nil}
+		if outcome, reason := OutcomeOf(hr, now.Time); outcome == Failed {
+			a, _ := readApplied(hr)
+			o.Pause.Failure = &PausedFailure{Generation: a.Rollout.Generation, Reason: reason}
+		}
 	}
 	o.Pause.Stopped, o.Pause.Remaining = false, ""
 	switch {
@@ -59,17 +73,21 @@ func (o *Operations) setPaused(hr *helmv2.HelmRelease, settings *definition.Sett
 
 // HasPauseValues reports whether the chart has been told to pause.
 func (o Operations) HasPauseValues() bool {
-	return slices.ContainsFunc(o.Overrides, func(override Override) bool { return override.ForPause })
+	return slices.ContainsFunc(o.Overrides, func(override Override) bool { return override.For == forPause })
 }
 
 // GivePauseValues changes hr, and o, so that the chart pauses.
 func (o *Operations) GivePauseValues(hr *helmv2.HelmRelease, settings *definition.Settings) error {
+	hr.Spec.PostRenderers = append(otherPostRenderers(hr), retainClaims)
+	return o.replaceOverrides(hr, o.withPauseValues(settings))
+}
+
+func (o Operations) withPauseValues(settings *definition.Settings) []Override {
 	overrides := o.stamps()
 	values.Walk(settings.PauseValues(), func(path values.Path, value any) {
-		overrides = append(overrides, Override{Path: path, Value: encodeValue(value), ForPause: true})
+		overrides = append(overrides, Override{For: forPause, Path: path, Value: encodeValue(value)})
 	})
-	hr.Spec.PostRenderers = append(otherPostRenderers(hr), retainClaims)
-	return o.replaceOverrides(hr, overrides)
+	return overrides
 }
 
 // TakePauseValues undoes GivePauseValues.
@@ -87,7 +105,7 @@ func (o *Operations) EndPause(hr *helmv2.HelmRelease) {
 }
 
 func (o Operations) stamps() []Override {
-	return slices.DeleteFunc(slices.Clone(o.Overrides), func(override Override) bool { return override.ForPause })
+	return slices.DeleteFunc(slices.Clone(o.Overrides), func(override Override) bool { return override.For == forPause })
 }
 
 func otherPostRenderers(hr *helmv2.HelmRelease) []helmv2.PostRenderer {
@@ -103,6 +121,13 @@ func SuspendedByPlatform(hr *helmv2.HelmRelease) bool {
 	return pause == nil || !pause.Suspends
 }
 
+// RestoredWhilePaused reports whether a paused release has lost Flux's status, as a restore of the platform leaves it.
+// Flux fills that in only once it is no longer suspended, and without it would uninstall nothing.
+func RestoredWhilePaused(hr *helmv2.HelmRelease) bool {
+	pause := OperationsOf(hr).Pause
+	return pause != nil && pause.Installed && hr.Spec.Suspend && Latest(hr) == nil
+}
+
 // PauseVerdict is the Ready condition for as long as o.Pause is set.
 func (o Operations) PauseVerdict(hr *helmv2.HelmRelease) Verdict {
 	paused := func(message string) Verdict {
@@ -113,15 +138,15 @@ func (o Operations) PauseVerdict(hr *helmv2.HelmRelease) Verdict {
 	case o.Pause.ByChart && flux.Status == metav1.ConditionFalse:
 		return flux
 	case !o.IsPaused():
-		return Waiting(appsv1.ReasonProgressing, "It is being resumed.")
+		return Waiting(appsv1.ReasonProgressing, o.withTrouble("It is being resumed."))
 	case o.Pause.Stopped && o.Pause.ByChart:
 		return paused("It is paused, with its volumes, passwords and addresses. Resume it to use it.")
 	case o.Pause.Stopped:
 		return paused("It is paused, with its volumes, passwords and addresses. Resume it to use it, and for edits to take effect.")
-	case o.Pause.Remaining != "":
+	case o.Pause.Remaining != "" && o.Trouble == "":
 		return paused("It is being paused, and still has " + o.Pause.Remaining + ". If that lasts, ask your provider: running pods are billed.")
 	}
-	return paused("It is being paused.")
+	return paused(o.withTrouble("It is being paused."))
 }
 
 // pauseReadiness is readinessOf for as long as o.Pause is set.

@@ -112,7 +112,7 @@ func readinessOf(hr *helmv2.HelmRelease, health Health) readiness {
 	case current && health.Status == metav1.ConditionFalse, current && applied && health.Revision == revision && health.Status != "":
 		r.Verdict, r.since = health.Verdict, health.Since
 	case applied && operations.Restart != nil:
-		r.Verdict, r.since = Restarting(), operations.RoundBegan
+		r.Verdict, r.since = operations.RestartVerdict(), operations.RoundBegan
 	case applied && !health.Judged() && FluxWaited(hr) && operations.Round == 0:
 		// This is all that an earlier Chandler has recorded.
 		if monitors := ReadObserved(hr).WorkloadsReady; monitors != nil && monitors.Status == metav1.ConditionFalse {
@@ -138,11 +138,6 @@ func readinessOf(hr *helmv2.HelmRelease, health Health) readiness {
 		r.phase = appsv1.PhasePending
 	}
 	return r
-}
-
-// Restarting is the verdict on a release whose controllers are replacing their pods, while nothing is wrong.
-func Restarting() Verdict {
-	return Waiting(appsv1.ReasonProgressing, "Its pods are being restarted in turn.")
 }
 
 func hasBeenReady(hr *helmv2.HelmRelease, health Health) bool {

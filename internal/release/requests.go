@@ -9,8 +9,8 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
-	"github.com/chandler-io/chandler/internal/values"
 )
 
 // Restart is a request that the release's own controllers replace their pods, one controller after the other.
@@ -20,6 +20,13 @@ type Restart struct {
 	// Unawaited names, as KIND/NAME, the controllers that had no ready pod at the request, or that keep some pods as
 	// they are. They may never be whole and new, so no other waits for them.
 	Unawaited []string `json:"unawaited,omitempty"`
+	// Began is when the controller took it up.
+	Began metav1.Time `json:"began,omitzero"`
+}
+
+// RestartVerdict is the Ready condition during a restart, while nothing is wrong with the workloads.
+func (o Operations) RestartVerdict() Verdict {
+	return Waiting(appsv1.ReasonProgressing, o.withTrouble("Its pods are being restarted in turn."))
 }
 
 // CheckOperable returns why a release cannot be restarted or rotated now, in words for a tenant.
@@ -49,14 +56,15 @@ func CheckStampable(hr *helmv2.HelmRelease, settings *definition.Settings) error
 	return errors.New("it has yet to be upgraded to its kind's current chart, and the one that it runs may not know how; ask your provider")
 }
 
-// Stamp returns a copy of hr whose values have the time at a path.
-func Stamp(hr *helmv2.HelmRelease, path values.Path, now time.Time) (*helmv2.HelmRelease, error) {
+// Stamp returns a copy of hr whose values have the time where the definition puts that of a restart or a rotation.
+func Stamp(hr *helmv2.HelmRelease, settings *definition.Settings, purpose Purpose, now time.Time) (*helmv2.HelmRelease, error) {
 	if err := Writable(hr); err != nil {
 		return nil, err
 	}
 	o, next := OperationsOf(hr), hr.DeepCopy()
-	others := slices.DeleteFunc(slices.Clone(o.Overrides), func(old Override) bool { return old.Path.Within(path) || path.Within(old.Path) })
-	if err := o.replaceOverrides(next, append(others, Override{Path: path, Value: encodeValue(formatStamp(now))})); err != nil {
+	others := slices.DeleteFunc(slices.Clone(o.Overrides), func(old Override) bool { return old.For == purpose })
+	stamp := Override{For: purpose, Path: stampPath(settings, purpose), Value: encodeValue(formatStamp(now))}
+	if err := o.replaceOverrides(next, append(others, stamp)); err != nil {
 		return nil, err
 	}
 	a, _ := readApplied(hr)

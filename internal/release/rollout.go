@@ -50,12 +50,12 @@ func Follow(hr *helmv2.HelmRelease, settings *definition.Settings) (State, *helm
 	next, wasFixed := hr.DeepCopy(), a.Fixed
 	a.applyChart(next, settings.Definition)
 	a.applyOptions(next, settings)
-	if len(a.Fixed)+len(settings.FixedPaths) > 0 {
+	if len(a.Fixed)+len(settings.FixedPaths)+len(OperationsOf(hr).Overrides) > 0 {
 		tree, err := Values(hr)
 		if err != nil {
 			return state, nil, err
 		}
-		setValues(next, a.applyFixed(tree, settings))
+		setValues(next, settings, a.applyFixed(tree, settings))
 	}
 	if sameSpecAndLabels(hr, next) && equality.Semantic.DeepEqual(wasFixed, a.Fixed) {
 		return state, nil, nil

@@ -56,7 +56,13 @@ const (
 func OutcomeOf(hr *helmv2.HelmRelease, now time.Time) (Outcome, string) {
 	a, _ := readApplied(hr)
 	mark := a.Rollout
-	if mark == nil || hr.Generation < mark.Generation || hr.Spec.Suspend || OperationsOf(hr).Pause != nil {
+	if mark == nil || hr.Generation < mark.Generation || SuspendedByPlatform(hr) {
+		return Settled, ""
+	}
+	if pause := OperationsOf(hr).Pause; pause != nil {
+		if pause.Failure != nil && pause.Failure.Generation == mark.Generation {
+			return Failed, pause.Failure.Reason
+		}
 		return Settled, ""
 	}
 	health := ReadHealth(hr)

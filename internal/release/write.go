@@ -128,12 +128,12 @@ func writeSpec(before, hr *helmv2.HelmRelease, kind *definition.Kind, edit Edit)
 		tree = a.applyFixed(tree, &kind.Settings)
 	}
 	a.noteKeepEdit(hr, def.Spec.Release.KeepFields, stored, tree)
-	setValues(hr, tree)
+	setAnnotation(hr, VersionAnnotation, edit.Version)
+	setValues(hr, &kind.Settings, tree)
 	if edit.NewGeneration && !equality.Semantic.DeepEqual(before.Spec, hr.Spec) {
 		a.noteEdit(before)
 	}
 	a.write(hr, def)
-	setAnnotation(hr, VersionAnnotation, edit.Version)
 	return nil
 }
 

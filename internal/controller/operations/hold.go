@@ -35,8 +35,9 @@ var (
 	noReplicas = hold{"replicas", values.Path{"spec", "replicas"}, int64(0)}
 	suspended  = hold{"suspend", values.Path{"spec", "suspend"}, true}
 	// claimsRetained goes in the same write as noReplicas, so that the StatefulSet never sees one without the other.
-	claimsRetained = hold{"whenScaled", values.Path{"spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"}, "Retain"}
-	noNode         = hold{"nodeSelector", values.Path{"spec", "template", "spec", "nodeSelector", "chandler.io/paused"}, "true"}
+	claimsRetained  = hold{"whenScaled", values.Path{"spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"}, "Retain"}
+	claimsOutliveIt = hold{"whenDeleted", values.Path{"spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted"}, "Retain"}
+	noNode          = hold{"nodeSelector", values.Path{"spec", "template", "spec", "nodeSelector", "chandler.io/paused"}, "true"}
 	// keptByHelm counts on the live object: an upgrade does not delete it, though the chart no longer renders it.
 	keptByHelm = hold{"resourcePolicy", values.Path{"metadata", "annotations", "helm.sh/resource-policy"}, "keep"}
 )

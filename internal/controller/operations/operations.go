@@ -21,6 +21,7 @@ import (
 	"github.com/chandler-io/chandler/internal/controller/events"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/release"
+	"github.com/chandler-io/chandler/internal/release/cause"
 )
 
 const workers = 4
@@ -63,12 +64,14 @@ type pass struct {
 // Reconcile takes the key of a HelmRelease.
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	hr := &helmv2.HelmRelease{}
-	if err := r.cached.Get(ctx, req.NamespacedName, hr, client.UnsafeDisableDeepCopy); err != nil || hr.DeletionTimestamp != nil {
+	if err := r.cached.Get(ctx, req.NamespacedName, hr, client.UnsafeDisableDeepCopy); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	p := &pass{reconciler: r, hr: hr, next: hr.DeepCopy(), operations: release.OperationsOf(hr)}
 	var err error
 	switch {
+	case hr.DeletionTimestamp != nil:
+		return p.helpUninstall(ctx)
 	case p.operations.Pause != nil && p.operations.IsPaused():
 		err = p.pause(ctx)
 	case p.operations.Pause != nil:
@@ -78,6 +81,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	default:
 		return reconcile.Result{}, nil
 	}
+	if !apierrors.IsConflict(err) {
+		p.noteTrouble(err)
+	}
 	if saveErr := p.save(ctx); err == nil {
 		err = saveErr
 	}
@@ -85,6 +91,16 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: p.interval()}, nil
+}
+
+// noteTrouble keeps the first failure until a pass succeeds. Each change of it is a write, which brings the next pass.
+func (p *pass) noteTrouble(err error) {
+	switch {
+	case err == nil || (p.operations.Pause == nil && p.operations.Restart == nil):
+		p.operations.Trouble = ""
+	case p.operations.Trouble == "":
+		p.operations.Trouble = cause.Quote(err.Error())
+	}
 }
 
 // interval is how soon to look again. Pods are not watched, so it is short only while a request is young.

@@ -8,12 +8,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fluxcd/pkg/apis/meta"
 	corev1 "k8s.io/api/core/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/chandler-io/chandler/internal/controller/served"
 	"github.com/chandler-io/chandler/internal/definition"
@@ -22,13 +23,12 @@ import (
 	"github.com/chandler-io/chandler/internal/release"
 )
 
-// stopTime is how long pods may take to go before the status names them.
-const stopTime = 10 * time.Second
-
-// shielded are the kinds that hold an application's data, passwords and addresses.
-var shielded = []schema.GroupVersionKind{
-	corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), corev1.SchemeGroupVersion.WithKind("Secret"), corev1.SchemeGroupVersion.WithKind("Service"),
-}
+const (
+	// stopTime is how long pods may take to go before the status names them.
+	stopTime = 10 * time.Second
+	// uninstallTime is how long the uninstall of a paused application may take before its pods are started.
+	uninstallTime = 5 * time.Second
+)
 
 // holdChange is applyHolds or liftHolds.
 type holdChange func(*unstructured.Unstructured, []hold) error
@@ -37,16 +37,35 @@ func (p *pass) pause(ctx context.Context) error {
 	if !p.operations.Pause.ByChart {
 		return errors.Join(p.changeOwners(ctx, applyHolds), p.notePods(ctx))
 	}
-	if err := p.changeShielded(ctx, applyHolds); err != nil {
-		return errors.Join(err, p.notePods(ctx))
+	return errors.Join(p.pauseByChart(ctx), p.notePods(ctx))
+}
+
+// pauseByChart gives the chart its values once nothing can be lost by that.
+func (p *pass) pauseByChart(ctx context.Context) error {
+	if err := p.changeShielded(ctx, applyHolds); err != nil || p.operations.HasPauseValues() {
+		return err
 	}
-	if def := served.Definition(ctx, p.cached, p.hr); def != nil && !p.operations.HasPauseValues() {
-		settings, _ := definition.Resolve(def.Served(), p.platform)
-		if err := p.operations.GivePauseValues(p.next, settings); err != nil {
-			return err
-		}
+	def := served.Definition(ctx, p.cached, p.hr)
+	if detached, err := p.detachClaims(ctx); !detached || def == nil {
+		return err
 	}
-	return p.notePods(ctx)
+	settings, _ := definition.Resolve(def.Served(), p.platform)
+	return p.operations.GivePauseValues(p.next, settings)
+}
+
+func (p *pass) chartHasPaused() bool {
+	return release.OperationsOf(p.hr).HasPauseValues() && release.FluxVerdict(p.hr).Status == metav1.ConditionTrue
+}
+
+// helpUninstall starts the pods of a paused application whose deletion does not end. A hook may be waiting for them.
+func (p *pass) helpUninstall(ctx context.Context) (reconcile.Result, error) {
+	if pause := p.operations.Pause; pause == nil || pause.ByChart {
+		return reconcile.Result{}, nil
+	}
+	if wait := uninstallTime - time.Since(p.hr.DeletionTimestamp.Time); wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, nil
+	}
+	return reconcile.Result{}, p.changeOwners(ctx, liftHolds)
 }
 
 // resume starts the pods before it lets Flux at the release again, since the hooks of an upgrade may need them.
@@ -59,7 +78,7 @@ func (p *pass) resume(ctx context.Context) (err error) {
 	case release.FluxVerdict(p.hr).Status != metav1.ConditionTrue:
 		return nil // until Helm lists them again, the shielded objects need their mark
 	default:
-		err = p.changeShielded(ctx, liftHolds)
+		err = errors.Join(p.changeShielded(ctx, liftHolds), p.reattachClaims(ctx))
 	}
 	if err == nil {
 		p.operations.EndPause(p.next)
@@ -83,18 +102,6 @@ func isFinishedJob(owner *unstructured.Unstructured) bool {
 	return finished && owner.GroupVersionKind() == podowner.Job
 }
 
-func (p *pass) changeShielded(ctx context.Context, change holdChange) error {
-	objects, errs := ownership.Objects(ctx, p.live, p.hr, shielded...)
-	for _, metadata := range objects {
-		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&metadata)
-		if err == nil {
-			err = p.change(ctx, &unstructured.Unstructured{Object: content}, change, []hold{keptByHelm})
-		}
-		errs = errors.Join(errs, err)
-	}
-	return errs
-}
-
 func (p *pass) change(ctx context.Context, object *unstructured.Unstructured, change holdChange, holds []hold) error {
 	before := object.DeepCopy()
 	if err := change(object, holds); err != nil || reflect.DeepEqual(before, object) {
@@ -113,8 +120,8 @@ func (p *pass) notePods(ctx context.Context) error {
 		return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	})
 	pause := p.operations.Pause
-	// A chart that has yet to get its values may still be about to start pods.
-	applied := !pause.ByChart || (release.OperationsOf(p.hr).HasPauseValues() && release.FluxVerdict(p.hr).Status == metav1.ConditionTrue)
+	// Helm may still be about to start pods.
+	applied := !p.helmIsAtWork() && (!pause.ByChart || p.chartHasPaused())
 	pause.Stopped, pause.Remaining = len(pods) == 0 && applied, ""
 	switch {
 	case len(pods) == 0 || p.age() < stopTime:
@@ -124,4 +131,11 @@ func (p *pass) notePods(ctx context.Context) error {
 		pause.Remaining = fmt.Sprintf("%d pods, such as %s", len(pods), pods[0].Name)
 	}
 	return nil
+}
+
+// helmIsAtWork reports whether an install or an upgrade from before the pause may still be running. A suspension does
+// not end one, and if Flux is restarted meanwhile, nothing corrects its status.
+func (p *pass) helmIsAtWork() bool {
+	limit := max(p.hr.GetInstall().GetTimeout(p.hr.GetTimeout()).Duration, p.hr.GetUpgrade().GetTimeout(p.hr.GetTimeout()).Duration)
+	return apimeta.IsStatusConditionPresentAndEqual(p.hr.Status.Conditions, meta.ReadyCondition, metav1.ConditionUnknown) && p.age() < limit
 }

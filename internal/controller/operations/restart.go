@@ -1,6 +1,7 @@
 package operations
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -28,45 +29,44 @@ const (
 
 var stampPath = values.Path{"spec", "template", "metadata", "annotations", stampAnnotation}
 
-// restart gives the release's controllers their turns. Each waits until those before it are whole again, so that
-// pods which do not come back do not take the rest along.
 func (p *pass) restart(ctx context.Context) error {
 	request := p.operations.Restart
+	if request.Began.IsZero() {
+		request.Began = metav1.Now()
+	}
+	waitsFor, err := p.takeTurns(ctx)
+	switch {
+	case waitsFor == "" && err == nil:
+		p.operations.Restart = nil
+	case time.Since(request.Began.Time) > restartLimit:
+		p.events.Record(p.application(), events.RestartAbandoned, "The restart has not ended in %s, and is given up at %s.", restartLimit, cmp.Or(waitsFor, "its start"))
+		p.operations.Restart = nil
+	}
+	return err
+}
+
+// takeTurns returns the controller whose turn it is, or nothing once all have had theirs. Each waits until those before
+// it are whole again, so that pods which do not come back do not take the rest along. What was broken goes first.
+func (p *pass) takeTurns(ctx context.Context) (waitsFor string, _ error) {
 	owners, err := ownership.WholeObjects(ctx, p.live, p.hr, podowner.Rolling...)
 	if err != nil {
-		return err
+		return "", err
 	}
-	awaited := func(owner *unstructured.Unstructured) bool {
-		return !slices.Contains(request.Unawaited, podowner.Name(owner))
-	}
-	// What was broken goes first, and all at once.
-	for _, owner := range owners {
-		if !awaited(owner) {
-			if _, err := p.restartOwner(ctx, owner); err != nil {
-				return err
+	for _, awaited := range []bool{false, true} {
+		for _, owner := range owners {
+			if slices.Contains(p.operations.Restart.Unawaited, podowner.Name(owner)) == awaited {
+				continue
+			}
+			if done, err := p.restartOwner(ctx, owner, awaited); !done {
+				return podowner.Name(owner), err
 			}
 		}
 	}
-	for _, owner := range owners {
-		if !awaited(owner) {
-			continue
-		}
-		done, err := p.restartOwner(ctx, owner)
-		if done {
-			continue
-		}
-		if p.age() > restartLimit {
-			p.events.Record(p.application(), events.RestartAbandoned, "%s is not whole again after %s, so the pods after it were not restarted.", podowner.Name(owner), restartLimit)
-			p.operations.Restart = nil
-		}
-		return err
-	}
-	p.operations.Restart = nil
-	return nil
+	return "", nil
 }
 
-// restartOwner takes the next step with one controller, and reports whether all its pods are new and ready.
-func (p *pass) restartOwner(ctx context.Context, owner *unstructured.Unstructured) (done bool, _ error) {
+// restartOwner takes the next step with one controller, and reports whether its turn is over.
+func (p *pass) restartOwner(ctx context.Context, owner *unstructured.Unstructured, awaited bool) (done bool, _ error) {
 	stamp := p.operations.Restart.Stamp
 	if current, _ := values.Get(owner.Object, stampPath); current != stamp {
 		before := owner.DeepCopy()
@@ -74,37 +74,43 @@ func (p *pass) restartOwner(ctx context.Context, owner *unstructured.Unstructure
 		return false, p.live.Patch(ctx, owner, client.MergeFrom(before))
 	}
 	counts := podowner.Count(owner)
-	if counts.Whole() && counts.Updated == counts.Wanted {
+	switch {
+	case !counts.Observed:
+		return false, nil
+	case podowner.Frozen(owner), counts.Whole() && counts.Updated == counts.Wanted:
 		return true, nil
 	}
-	if counts.Observed && podowner.ReplacesOnDelete(owner) {
-		return false, p.deleteOldPod(ctx, owner, counts.Wanted)
-	}
-	return false, nil
+	deleted, err := p.deleteOldPod(ctx, owner, counts.Wanted)
+	return !awaited && !deleted && err == nil, err
 }
 
-// deleteOldPod does for a controller what a rolling update would: one pod at a time, those that are not ready first.
-func (p *pass) deleteOldPod(ctx context.Context, owner *unstructured.Unstructured, wanted int64) error {
+// deleteOldPod deletes a pod that its controller would not replace: one that is not ready, for which a StatefulSet
+// waits, or under OnDelete the next, once all are ready.
+func (p *pass) deleteOldPod(ctx context.Context, owner *unstructured.Unstructured, wanted int64) (deleted bool, _ error) {
+	onDelete := podowner.ReplacesOnDelete(owner)
+	if !onDelete && owner.GroupVersionKind() != podowner.StatefulSet {
+		return false, nil
+	}
 	pods, err := ownership.Pods(ctx, p.live, p.hr, "")
 	if err != nil {
-		return err
+		return false, err
 	}
-	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !metav1.IsControlledBy(&pod, owner) })
-	var next *corev1.Pod
-	for _, pod := range pods {
-		old, ready := pod.Annotations[stampAnnotation] != p.operations.Restart.Stamp, objects.IsReady(&pod)
-		switch {
-		case pod.DeletionTimestamp != nil, !old && !ready:
-			return nil
-		case old && (next == nil || objects.IsReady(next)):
-			next = &pod
-		}
+	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !metav1.IsControlledBy(&pod, owner) || pod.DeletionTimestamp != nil })
+	request := p.operations.Restart
+	isOld := func(pod corev1.Pod) bool { return pod.Annotations[stampAnnotation] != request.Stamp }
+	isUnready := func(pod corev1.Pod) bool { return !objects.IsReady(&pod) }
+	// A StatefulSet may bring a pod back as it was, and that one is not hung but starting.
+	next := slices.IndexFunc(pods, func(pod corev1.Pod) bool {
+		return isOld(pod) && isUnready(pod) && !pod.CreationTimestamp.After(request.Began.Time)
+	})
+	if next < 0 && onDelete && int64(len(pods)) >= wanted && !slices.ContainsFunc(pods, isUnready) {
+		next = slices.IndexFunc(pods, isOld)
 	}
-	if next == nil || (objects.IsReady(next) && int64(len(pods)) < wanted) {
-		return nil
+	if next < 0 {
+		return false, nil
 	}
-	_, err = repair.Delete(ctx, p.live, next)
-	return err
+	_, err = repair.Delete(ctx, p.live, &pods[next])
+	return true, err
 }
 
 // application is what an Event is recorded on.

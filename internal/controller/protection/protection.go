@@ -25,23 +25,38 @@ import (
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup adds the reconciler to a manager. c comes from grant.NewCluster.
-func Setup(mgr manager.Manager, c cluster.Cluster) error {
+func Setup(ctx context.Context, mgr manager.Manager, c cluster.Cluster) error {
 	live, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper()})
 	if err != nil {
 		return err
 	}
-	namespaces := &protection.Namespaces{Live: live}
-	ofRelease := changes(func(hr client.Object) []string {
-		if !release.IsProtected(hr) {
-			return nil
+	namespaces := &protection.Namespaces{Live: live, Cached: func() (all []*corev1.Namespace) {
+		var list corev1.NamespaceList
+		_ = c.GetCache().List(ctx, &list, client.UnsafeDisableDeepCopy) // the cache fails only when the process is stopping
+		for i := range list.Items {
+			all = append(all, &list.Items[i])
 		}
-		return []string{hr.GetNamespace()}
+		return all
+	}}
+	ofRelease := changes(func(object client.Object) (names []string) {
+		if release.IsProtected(object) || protection.IsMarked(object) {
+			names = namespaces.MadeBy(release.HelmName(object.(*helmv2.HelmRelease)))
+		}
+		if release.IsProtected(object) {
+			names = append(names, object.GetNamespace())
+		}
+		return slices.Sorted(slices.Values(names))
 	})
 	ofNamespace := changes(func(namespace client.Object) []string {
-		if !protection.IsMarked(namespace) {
-			return nil
+		maker := &helmv2.HelmRelease{}
+		_ = mgr.GetCache().Get(ctx, protection.Maker(namespace), maker, client.UnsafeDisableDeepCopy) // most have none
+		switch {
+		case protection.IsMarked(namespace):
+			return append(protection.Parents(namespace), namespace.GetName())
+		case release.IsProtected(maker):
+			return []string{namespace.GetName()}
 		}
-		return append(protection.Parents(namespace), namespace.GetName())
+		return nil
 	})
 	return builder.ControllerManagedBy(mgr).Named("protection").
 		Watches(&helmv2.HelmRelease{}, ofRelease).

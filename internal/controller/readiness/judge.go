@@ -52,7 +52,7 @@ func (p *pass) judge(ctx context.Context) (release.Health, error) {
 		next.Fault = &release.Fault{Revision: revision, Reason: workloads.Reason}
 	}
 	if p.operations.Restart != nil && flux.Status == metav1.ConditionTrue && next.Status != metav1.ConditionFalse {
-		next.Verdict = release.Restarting() // all is well between the turns of two controllers, too
+		next.Verdict = p.operations.RestartVerdict() // all is well between the turns of two controllers, too
 	}
 	if next.Status == metav1.ConditionTrue {
 		next.LastReady = &release.Milestone{

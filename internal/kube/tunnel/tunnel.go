@@ -106,7 +106,9 @@ func (c *Conn) ping() {
 	for {
 		select {
 		case <-ticker.C:
-			_ = c.socket.WriteControl(websocket.PingMessage, nil, time.Time{}) // a broken socket fails its reader too
+			if c.socket.WriteControl(websocket.PingMessage, nil, time.Time{}) != nil {
+				_ = c.Close()
+			}
 		case <-c.closed:
 			return
 		}
@@ -180,6 +182,9 @@ func (c *Conn) Fail(reason error) {
 	_ = c.send(websocket.TextMessage, []byte(reason.Error()))
 	_ = c.Close()
 }
+
+// Closed tells of Close, and at the server's end of a client that has gone while nobody was reading.
+func (c *Conn) Closed() <-chan struct{} { return c.closed }
 
 // Close ends the connection at once, and with it any read or write.
 func (c *Conn) Close() error { return c.close() }

@@ -5,9 +5,11 @@ import (
 	"maps"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	extensionsconversion "k8s.io/apiextensions-apiserver/pkg/apiserver/conversion"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/client-go/informers"
@@ -56,7 +58,11 @@ func watchDefinitions(ctx context.Context, cluster *rest.Config, factory informe
 	if err != nil {
 		return nil, err
 	}
-	r.namespaces = &protection.Namespaces{Live: live, Cached: factory.Core().V1().Namespaces().Lister()}
+	namespaces := factory.Core().V1().Namespaces().Lister()
+	r.namespaces = &protection.Namespaces{Live: live, Cached: func() []*corev1.Namespace {
+		all, _ := namespaces.List(labels.Everything()) // a lister fails only on a bad selector
+		return all
+	}}
 	cfg := rest.CopyConfig(cluster)
 	cfg.APIPath, cfg.GroupVersion, cfg.NegotiatedSerializer = "/apis", &cozyv1.GroupVersion, serializer.NewCodecFactory(scheme.New()).WithoutConversion()
 	client, err := rest.RESTClientFor(cfg)

@@ -107,8 +107,8 @@ func (r *logReader) makeRoom(n int) bool {
 	return true
 }
 
-// read copies one container's log. A failure is told in the answer, and does not hide the other containers.
-func (r *logReader) read(ctx context.Context, from source, options appsv1.LogOptions) {
+// read copies one container's log, and reports whether that was all of it. A failure is told in the answer.
+func (r *logReader) read(ctx context.Context, from source, options appsv1.LogOptions) bool {
 	stream, err := r.core.CoreV1().Pods(r.info.Namespace).GetLogs(from.pod, &corev1.PodLogOptions{
 		Container: from.container, Follow: options.Follow, Previous: options.Previous, Timestamps: options.Timestamps,
 		SinceSeconds: options.SinceSeconds, TailLines: options.TailLines,
@@ -119,10 +119,13 @@ func (r *logReader) read(ctx context.Context, from source, options appsv1.LogOpt
 	}
 	if err != nil && ctx.Err() == nil && !apierrors.IsNotFound(err) {
 		r.out.fail(fmt.Errorf("the log of %s/%s is incomplete: %w", from.pod, from.container, err))
+		return false
 	}
+	return true
 }
 
-// follow reads each container as it runs, until ctx ends or the application has gone.
+// follow reads each container as it runs, until ctx ends or the application has gone. It also ends if a log
+// breaks off, since that container would be missing from then on.
 func (r *logReader) follow(ctx context.Context, hr *helmv2.HelmRelease, sources []source) {
 	ctx, cancel := context.WithCancel(ctx)
 	var readers sync.WaitGroup
@@ -142,7 +145,11 @@ func (r *logReader) follow(ctx context.Context, hr *helmv2.HelmRelease, sources 
 			current[from] = true
 			if !begun[from] {
 				options := options
-				readers.Go(func() { r.read(ctx, from, options) })
+				readers.Go(func() {
+					if !r.read(ctx, from, options) {
+						cancel()
+					}
+				})
 			}
 		}
 		// A container that starts from now on is read from its first line.

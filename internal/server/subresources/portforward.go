@@ -100,6 +100,8 @@ func relay(ctx context.Context, user *tunnel.Conn, pod *podPort) {
 	select {
 	case <-userGone:
 		return
+	case <-user.Closed():
+		return
 	case <-ctx.Done():
 	case failure = <-podDone:
 	}

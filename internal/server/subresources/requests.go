@@ -12,7 +12,6 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	"k8s.io/apiserver/pkg/warning"
 
-	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/kube/podowner"
 	"github.com/chandler-io/chandler/internal/ownership"
 	"github.com/chandler-io/chandler/internal/release"
@@ -24,8 +23,8 @@ import (
 func (c *call) restart() error {
 	settings := &c.kind.Kind().Settings
 	return c.operate("is being restarted", func(ctx context.Context, hr *helmv2.HelmRelease) (*helmv2.HelmRelease, error) {
-		if operation := settings.Definition.Spec.Operations.Restart; operation != nil && release.RunsDefinedChart(hr, settings) {
-			return release.Stamp(hr, definition.StampPath(operation), time.Now())
+		if settings.Definition.Spec.Operations.Restart != nil && release.RunsDefinedChart(hr, settings) {
+			return release.Stamp(hr, settings, release.ForRestart, time.Now())
 		}
 		owners, err := ownership.WholeObjects(ctx, c.live, hr, podowner.Rolling...)
 		if err != nil {
@@ -50,14 +49,13 @@ func (c *call) restart() error {
 func (c *call) rotate() error {
 	settings := &c.kind.Kind().Settings
 	return c.operate("is getting new passwords", func(_ context.Context, hr *helmv2.HelmRelease) (*helmv2.HelmRelease, error) {
-		operation := settings.Definition.Spec.Operations.Rotate
-		if operation == nil {
+		if settings.Definition.Spec.Operations.Rotate == nil {
 			return nil, c.refuse(http.StatusBadRequest, "its kind cannot rotate passwords: the definition has no operations.rotate")
 		}
 		if err := release.CheckStampable(hr, settings); err != nil {
 			return nil, c.refuse(http.StatusConflict, "cannot rotate: %v", err)
 		}
-		return release.Stamp(hr, definition.StampPath(operation), time.Now())
+		return release.Stamp(hr, settings, release.ForRotate, time.Now())
 	})
 }
 

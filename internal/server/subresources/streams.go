@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
@@ -70,9 +69,13 @@ func (c *call) tooManyStreams() error {
 // beginStream takes a stream of the namespace until end is called. The context ends, with the cause, when the
 // stream must.
 func (c *call) beginStream(verb string) (_ context.Context, end func(), _ error) {
-	account, err := c.account(c.req.Context())
+	account, exists, err := c.account(c.req.Context())
 	if err != nil {
 		return nil, nil, c.failed(err)
+	}
+	// kube-apiserver goes on taking a token for some seconds after its account has been deleted.
+	if !exists {
+		return nil, nil, c.refuse(http.StatusForbidden, "%v: your ServiceAccount does not exist", errRightEnded)
 	}
 	if !c.streams.take(c.info.Namespace, 1) {
 		return nil, nil, c.tooManyStreams()
@@ -115,7 +118,7 @@ func (c *call) stillAllowed(ctx context.Context, verb string, account types.UID)
 	ctx, cancel := context.WithTimeout(ctx, recheck)
 	defer cancel()
 	// Deleting a ServiceAccount revokes its tokens, and leaves its bindings.
-	if now, err := c.account(ctx); err != nil || now != account {
+	if now, exists, err := c.account(ctx); !exists || now != account {
 		return false, err
 	}
 	return c.allowed(ctx, verb)
@@ -131,17 +134,17 @@ func (c *call) allowed(ctx context.Context, verb string) (bool, error) {
 	return decision == authorizer.DecisionAllow, err
 }
 
-// account returns the UID of the user's ServiceAccount, or nothing if there is none.
-func (c *call) account(ctx context.Context) (types.UID, error) {
+// account returns the UID of the user's ServiceAccount. Any other user has none, and counts as existing.
+func (c *call) account(ctx context.Context) (uid types.UID, exists bool, _ error) {
 	user, _ := request.UserFrom(ctx)
 	namespace, name, notAnAccount := serviceaccount.SplitUsername(user.GetName())
 	if notAnAccount != nil {
-		return "", nil
+		return "", true, nil
 	}
 	account := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}}
-	err := c.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, account)
-	if apierrors.IsNotFound(err) {
-		return "", nil
+	if err := c.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, account); err != nil {
+		return "", false, client.IgnoreNotFound(err)
 	}
-	return account.UID, err
+	// Not every kube-apiserver passes the user's UID on.
+	return account.UID, user.GetUID() == "" || user.GetUID() == string(account.UID), nil
 }

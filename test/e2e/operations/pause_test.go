@@ -64,13 +64,15 @@ func TestAPauseStopsEveryKindOfPodAndKeepsAllElse(t *testing.T) {
 
 func TestAChartThatPausesItselfLosesNothing(t *testing.T) {
 	t.Parallel()
-	// At zero this chart drops its claim, Secret and Service, and its StatefulSet would delete its own claims.
+	// At zero this chart drops its claim, Secret, Service and one StatefulSet, and both StatefulSets would delete their claims.
 	repository, def := env.ChartRepository(t, "default"), kinds.New(t, "Dozer", "")
 	repository.Add(t, testenv.Chart{Name: "dozer", Version: "1.0.0", Files: map[string]string{"templates/all.yaml": `
 ` + strings.Replace(owner("StatefulSet", "store", forgetful), "replicas: 2", "replicas: {{ .Values.replicas }}", 1) + `
 {{- if .Values.replicas }}
 ---
 ` + service + `
+---
+` + strings.Replace(owner("StatefulSet", "dropped", forgetful), "whenScaled", "whenDeleted", 1) + `
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: dozer-a}, data: {password: {{ lookup "v1" "Secret" .Release.Namespace "dozer-a" | dig "data" "password" (randAlphaNum 9 | b64enc) | quote }} } }
 ---
@@ -97,7 +99,8 @@ func TestAChartThatPausesItselfLosesNothing(t *testing.T) {
 	want(t, "possessions while paused", possessions(t, app), had)
 
 	chandler(app, "resume").OK(t)
-	want(t, "pods", len(pods(t, app.Namespace)), 2)
+	want(t, "pods", len(pods(t, app.Namespace)), 4)
+	want(t, "whenDeleted", get(t, app.Namespace, "statefulset/dropped", "{.spec.persistentVolumeClaimRetentionPolicy.whenDeleted}"), "Delete")
 	want(t, "possessions", possessions(t, app), had)
 	want(t, "whenScaled", get(t, app.Namespace, "statefulset/store", "{.spec.persistentVolumeClaimRetentionPolicy.whenScaled}"), "Delete")
 	if annotations := get(t, app.Namespace, "pvc/own", "{.metadata.annotations}"); strings.Contains(annotations, "keep") {
@@ -154,6 +157,44 @@ func TestAPodThatCannotBeStoppedIsNamed(t *testing.T) {
 	mustSet(t, app, "paused: true")
 	widget.Await(t, app, appsv1.PhaseUpdating, appsv1.ReasonPaused, "still has pod loner", "billed")
 	wantText(t, chandler(app, "pause", "--timeout=1s").Fails(t), "is not Paused yet", "pod loner")
+}
+
+func TestAResumeSaysWhatHoldsItUp(t *testing.T) {
+	t.Parallel()
+	app := widget.Define(t, env, "Marred").Order(t, env.Namespace(t), "a", "{}").WaitReady(t)
+	chandler(app, "pause").OK(t)
+	record := get(t, app.Namespace, "statefulset/marred-a", `{.metadata.annotations.chandler\.io/before-pause}`)
+	annotate := func(text string) {
+		env.Kubectl(t, "annotate", "-n", app.Namespace, "statefulset/marred-a", "--overwrite", "chandler.io/before-pause="+text)
+	}
+	annotate("damaged")
+	mustSet(t, app, "paused: false")
+	widget.Await(t, app, appsv1.PhaseUpdating, "", "held up", "StatefulSet/marred-a")
+	annotate(record)
+	app.WaitReady(t)
+}
+
+func TestAnUninstallThatNeedsThePodsGetsThem(t *testing.T) {
+	t.Parallel()
+	// The hook is a pod that ends only when the test says so.
+	app := widget.Define(t, env, "Hooked").Order(t, env.Namespace(t), "a", `{extra: [{apiVersion: v1, kind: Pod,
+  metadata: {name: farewell, annotations: {helm.sh/hook: pre-delete, sandbox.chandler.io/hold: "true"}}, spec: {containers: [{name: main, image: none}]}}]}`).WaitReady(t)
+	chandler(app, "pause").OK(t)
+	env.Kubectl(t, "delete", "-n", app.Namespace, "hooked/a", "--wait=false")
+	env.Kubectl(t, "wait", "-n", app.Namespace, "statefulset/hooked-a", "--for=jsonpath={.status.readyReplicas}=1", "--timeout=2m")
+	env.Kubectl(t, "patch", "-n", app.Namespace, "pod/farewell", "--subresource=status", "--type=merge", "-p", `{"status":{"phase":"Succeeded"}}`)
+	env.Kubectl(t, "wait", "-n", app.Namespace, "hooked/a", "--for=delete", "--timeout=2m")
+}
+
+func TestWhatWasRestoredPausedIsNotDeletedBlindly(t *testing.T) {
+	t.Parallel()
+	app := widget.Define(t, env, "Revenant").Order(t, env.Namespace(t), "a", "{}").WaitReady(t)
+	chandler(app, "pause").OK(t)
+	env.Kubectl(t, "patch", "-n", app.Namespace, "helmrelease", app.Release(), "--subresource=status", "--type=merge", "-p", `{"status":null}`)
+	wantText(t, env.KubectlCmd("delete", "-n", app.Namespace, "revenant/a").Fails(t), "resume it first")
+	chandler(app, "resume").OK(t)
+	app.Delete(t)
+	want(t, "objects after the deletion", get(t, app.Namespace, "statefulsets", "{.items}"), "[]")
 }
 
 func TestAPauseFreesTheQuotaAndAResumeNeedsIt(t *testing.T) {

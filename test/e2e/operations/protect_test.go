@@ -23,6 +23,7 @@ func TestProtectionHoldsAgainstEveryDeletion(t *testing.T) {
 
 	deletions := []string{
 		"namespace tenant-safe-inner", "namespace tenant-safe", "namespace tenant-root",
+		"helmrelease tenant-inner -n tenant-safe", "helmrelease tenant-safe -n tenant-root",
 		"tenant inner -n tenant-safe", "tenant safe -n tenant-root", "postgres db -n " + namespace, "helmrelease postgres-db -n " + namespace,
 		"postgres db --force --grace-period=0 -n " + namespace, "postgres db --cascade=orphan -n " + namespace, "postgres db --cascade=foreground -n " + namespace,
 		"--raw /apis/apps.cozystack.io/v1alpha1/namespaces/" + namespace + "/postgreses",
@@ -31,6 +32,10 @@ func TestProtectionHoldsAgainstEveryDeletion(t *testing.T) {
 		wantText(t, env.KubectlCmd(strings.Fields("delete "+deletion)...).Fails(t), "protected")
 	}
 	wantText(t, env.KubectlCmd("delete", "tenant", "safe", "--dry-run=server").Fails(t), "Postgres db in namespace "+namespace)
+	// A protected Tenant keeps its own namespace.
+	mustSet(t, sibling, "protected: true")
+	wantText(t, env.KubectlCmd("delete", "namespace", "tenant-safe-other").Fails(t), "Tenant other in namespace tenant-safe")
+	mustSet(t, sibling, "protected: false")
 	sibling.Delete(t)
 	wantRefusal(t, env.Client.DeleteAllOf(t.Context(), top.Object(t, ""), client.InNamespace("tenant-safe")), "protected")
 	// With a finalizer, a deletion is only an update of the release.

@@ -85,6 +85,18 @@ func TestPodsThatDoNotComeBackSpareTheRest(t *testing.T) {
 	}
 }
 
+func TestARestartReplacesPodsThatHang(t *testing.T) {
+	t.Parallel()
+	app := widget.Define(t, env, "Hanger").Order(t, env.Namespace(t), "a",
+		"{extra: ["+owner("StatefulSet", "manual", "updateStrategy: {type: OnDelete}")+", "+owner("StatefulSet", "partly", "replicas: 2")+"]}").WaitReady(t)
+	for _, pod := range []string{"hanger-a-0", "manual-0", "partly-0"} {
+		env.Kubectl(t, "annotate", "-n", app.Namespace, "pod", pod, "--overwrite", "sandbox.chandler.io/hold=true")
+		env.Kubectl(t, "patch", "-n", app.Namespace, "pod", pod, "--subresource=status", "-p", `{"status":{"conditions":[{"type":"Ready","status":"False"}]}}`)
+	}
+	widget.Await(t, app, appsv1.PhaseDegraded, "")
+	chandler(app, "restart", "--timeout=2m").OK(t)
+}
+
 func TestStampsReachTheChartAndStayHidden(t *testing.T) {
 	t.Parallel()
 	kind := widget.Define(t, env, "Stamper", func(def *cozyv1.ApplicationDefinition) {

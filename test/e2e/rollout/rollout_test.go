@@ -119,6 +119,10 @@ func TestEditingOrDeletingAFailedApplicationLiftsNoHalt(t *testing.T) {
 	f.stays("2.0.0", 1)
 	f.await("Halted", cozyv1.Rollout{Total: 2, Failed: 1})
 
+	env.Chandler(t, "pause", "latched/"+failed.Name, "-n", failed.Namespace)
+	f.stays("2.0.0", 1)
+	f.await("Halted", cozyv1.Rollout{Total: 2, Failed: 1})
+
 	failed.Delete(t)
 	f.apps = spared
 	kinds.Check(t, testenv.Lacking(f.await("Halted", cozyv1.Rollout{Total: 1, Failed: 1}), failed.Name+" (deleted since)"))

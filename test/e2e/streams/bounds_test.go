@@ -28,6 +28,7 @@ func TestStreamsEndWithTheRight(t *testing.T) {
 	s.kubectl("delete", "rolebinding/guest", "serviceaccount/"+robotName)
 	s.wantText(log.AwaitFailure(t), "your right to it has ended")
 	s.wantText(robotLog.AwaitFailure(t), "your right to it has ended")
+	s.wantText(s.guest(app, "logs", robot).Fails(t), "your ServiceAccount does not exist")
 	s.wantText(forward.AwaitFailure(t), "your right to it has ended", "forbidden")
 	if _, err := io.ReadAll(open.in); err != nil {
 		t.Errorf("the open connection has not ended: %v", err)

@@ -35,8 +35,13 @@ func (c change) touchesSpec() bool { return c.touches("spec") || c.touches("appV
 // touchesSwitches reports whether a write changes the fields beside spec that need no upgrade.
 func (c change) touchesSwitches() bool { return c.touches("paused") || c.touches("protected") }
 
-func switchOf(app *unstructured.Unstructured, key string) *bool {
-	if on, isSet := app.Object[key].(bool); isSet {
+// switchAfter returns one of those fields. If the write leaves it alone, that is what is stored: a conversion webhook
+// may have dropped it from what the client read.
+func (c change) switchAfter(key string, stored *bool) *bool {
+	if !c.touches(key) {
+		return stored
+	}
+	if on, isSet := c.after.Object[key].(bool); isSet {
 		return &on
 	}
 	return nil
@@ -51,7 +56,8 @@ func (b *Backend) plan(ctx context.Context, hr *helmv2.HelmRelease, c change) (*
 	appVersion, _ := c.after.Object["appVersion"].(string)
 	recorded := release.StoredVersion(hr, &kind.Settings)
 	edit := release.Edit{Version: release.TargetVersion(hr, &kind.Settings, appVersion), AppVersion: appVersion}
-	edit.Paused, edit.Protected = switchOf(c.after, "paused"), switchOf(c.after, "protected")
+	paused, protected := release.Switches(hr)
+	edit.Paused, edit.Protected = c.switchAfter("paused", paused), c.switchAfter("protected", protected)
 	if c.before != nil && c.before.GroupVersionKind().Version != recorded {
 		// The request was defaulted in its own version, and what was read only in the stored one.
 		defaulting.Default(c.before.Object, kind.Schemas[c.before.GroupVersionKind().Version])
@@ -131,8 +137,9 @@ func (b *Backend) check(ctx context.Context, hr *helmv2.HelmRelease, request, st
 		}
 		errs = append(errs, invalid...)
 	}
-	if edit.Metadata.DeletionTimestamp != nil && ptr.Deref(edit.Protected, false) && !release.IsProtected(hr) {
-		errs = append(errs, field.Forbidden(field.NewPath("protected"), "it is being deleted already, and that cannot be undone"))
+	protects := ptr.Deref(edit.Protected, false) && !release.IsProtected(hr)
+	if protects && (edit.Metadata.DeletionTimestamp != nil || b.namespaces.IsTerminating(ctx, hr.Namespace)) {
+		errs = append(errs, field.Forbidden(field.NewPath("protected"), "it or its namespace is being deleted already, and that cannot be undone"))
 	}
 	if len(errs) > 0 {
 		return apierrors.NewInvalid(b.groupKind(), request.after.GetName(), errs)

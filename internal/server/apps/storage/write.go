@@ -56,7 +56,7 @@ func (b *Backend) createRelease(ctx context.Context, hr *helmv2.HelmRelease, app
 		return nil, b.writeError(err, app.GetName())
 	}
 	if release.IsProtected(hr) && !dryRun {
-		b.markNamespaces(ctx, hr.Namespace)
+		b.markNamespaces(ctx, hr)
 	}
 	if len(app.GetOwnerReferences()) > 0 && !dryRun {
 		// The application exists even if this fails. Its next edit then records the UID.
@@ -132,7 +132,7 @@ func (b *Backend) patch(ctx context.Context, record *mirror.Record, next *helmv2
 	}
 	written, err := b.mirror.Patch(ctx, next, patch, dryRun)
 	if err == nil && !dryRun && release.IsProtected(next) != release.IsProtected(record.Release) {
-		b.markNamespaces(ctx, next.Namespace)
+		b.markNamespaces(ctx, next)
 	}
 	return written, b.raceOrRefusal(ctx, err, record)
 }
