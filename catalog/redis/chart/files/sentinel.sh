@@ -8,6 +8,11 @@ trap 'exit 0' TERM
 umask 077
 take_password
 
+# A sentinel looks up a name for each message, and does nothing else meanwhile. All end in .svc, so it need
+# search only the cluster's domain, which is the third in a pod's list.
+domain=$(sed -n 's/^search.* svc\.\([^ ]*\).*/\1/p' /etc/resolv.conf)
+[ -z "$domain" ] || export LOCALDOMAIN="$domain"
+
 conf=$DATA_DIR/sentinel.conf
 {
   printf '%s\n' "dir $DATA_DIR" "bind $LISTEN_ADDRESS" "port $SENTINEL_PORT" "requirepass $(quoted_password)" \
