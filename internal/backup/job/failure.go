@@ -3,6 +3,7 @@ package job
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,7 +52,11 @@ func Explain(err error, fallback string) *Failure {
 	case errors.Is(err, store.ErrNotFound):
 		return Fail(chandlerv1.ReasonFilesMissing, "the backup's files are not in the store")
 	}
-	return Fail(reason, "%v", err)
+	message := err.Error()
+	if request, ok := errors.AsType[*url.Error](err); ok { // its URL has the bucket or the whole command, and helps no tenant
+		message = strings.Replace(message, request.Error(), request.Err.Error(), 1)
+	}
+	return Fail(reason, "%s", message)
 }
 
 // RefuseCopy fails for an object that Velero has restored. It has lost its status, and would otherwise run again.

@@ -13,12 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/remotecommand"
-	"k8s.io/client-go/kubernetes/scheme"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/rest"
-	clientspdy "k8s.io/client-go/transport/spdy"
 	"k8s.io/streaming/pkg/httpstream"
-	"k8s.io/streaming/pkg/httpstream/spdy"
 )
 
 const (
@@ -73,37 +68,6 @@ func feed(ctx context.Context, in Input, stdin io.WriteCloser, stop func(error))
 	case !watched.failed:
 		stop(err)
 	}
-}
-
-func (c Container) connect(ctx context.Context, command []string, stdin bool) (httpstream.Connection, error) {
-	core, err := corev1client.NewForConfig(c.Config)
-	if err != nil {
-		return nil, err
-	}
-	options := &corev1.PodExecOptions{Container: c.Name, Command: command, Stdin: stdin, Stdout: true, Stderr: true}
-	url := core.RESTClient().Post().Namespace(c.Namespace).Resource("pods").Name(c.Pod).SubResource("exec").
-		VersionedParams(options, scheme.ParameterCodec).URL()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url.String(), nil)
-	if err != nil {
-		return nil, err
-	}
-	tlsConfig, err := rest.TLSConfigFor(c.Config)
-	if err != nil {
-		return nil, err
-	}
-	// No pings: one that reaches a server which has just closed resets the connection, and the end of the output is lost.
-	// TCP's keepalives find a dead peer.
-	upgrader, err := spdy.NewRoundTripperWithConfig(spdy.RoundTripperConfig{TLS: tlsConfig, Proxier: c.Config.Proxy})
-	if err != nil {
-		return nil, err
-	}
-	transport, err := rest.HTTPWrappersForConfig(c.Config, upgrader)
-	if err != nil {
-		return nil, err
-	}
-	conn, _, err := clientspdy.NegotiateStreaming(clientspdy.NewUpgraderForStreaming(upgrader), &http.Client{Transport: transport},
-		request, remotecommand.StreamProtocolV4Name)
-	return conn, err
 }
 
 func openStreams(conn httpstream.Connection, stdin bool) (map[string]httpstream.Stream, error) {

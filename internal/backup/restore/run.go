@@ -160,7 +160,7 @@ func (r *run) stream(ctx context.Context) error {
 		}
 		ctx, cancel := r.location.WithTimeout(ctx)
 		defer cancel()
-		if err := running.Container.Restore(ctx, r.target.Operation.Restore, r.backup.Status.DumpSize, r.dump.Copy); err != nil {
+		if err := running.Restore(ctx, r.backup.Status.DumpSize, r.dump.Copy); err != nil {
 			return job.Explain(job.Cause(ctx, err), chandlerv1.ReasonStoreUnavailable)
 		}
 		return nil

@@ -3,7 +3,6 @@ package take
 import (
 	"context"
 	"errors"
-	"io"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -74,9 +73,7 @@ func (r *reconciler) take(ctx context.Context, backup *chandlerv1.ApplicationBac
 	ctx, cancel := l.WithTimeout(ctx)
 	defer cancel()
 	description := archive.Description{Path: path, Name: backup.Name, ApplicationRef: source.Ref}
-	description.BackupContent, err = writeDump(ctx, l, path, func(ctx context.Context, out io.Writer) error {
-		return running.Container.Dump(ctx, source.Operation.Dump, out)
-	})
+	description.BackupContent, err = writeDump(ctx, l, path, running.Dump)
 	if err == nil {
 		app := running.App
 		description.StartedAt, description.FinishedAt = &started, new(metav1.Now())

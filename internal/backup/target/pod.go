@@ -27,9 +27,11 @@ const pollInterval = 500 * time.Millisecond
 
 // Running is an application together with the pod in which its commands run.
 type Running struct {
-	App       *appsv1.Application
-	Pod       *corev1.Pod
-	Container podexec.Container
+	App *appsv1.Application
+	Pod *corev1.Pod
+
+	target    *Target
+	container podexec.Container
 }
 
 // Need says what to wait for.
@@ -95,7 +97,7 @@ func (t *Target) look(ctx context.Context, need Need) (*Running, error) {
 		return nil, job.Fail(chandlerv1.ReasonNotSupported, "the definition's operations.backup.container: pod %s has no container %s", pod.Name, name)
 	}
 	container := podexec.Container{Config: t.finder.Live.Config, Namespace: pod.Namespace, Pod: pod.Name, Name: name}
-	return &Running{App: app, Pod: pod, Container: container}, err
+	return &Running{App: app, Pod: pod, target: t, container: container}, err
 }
 
 // readyPod returns the first by name of the application's own pods that have the operation's type, and are ready.

@@ -44,8 +44,8 @@ func (s site) faults() []fault {
 		}}
 	}
 	return []fault{
-		crash(layout.Backup),
-		{"a stop of " + layout.Backup, func(t *testing.T) func() {
+		{"a kill of the process", crash(layout.Backup).strike},
+		{"a stop of the process", func(t *testing.T) func() {
 			s.env.Stop(t, layout.Backup)
 			return func() { s.env.Start(t, layout.Backup) }
 		}},
