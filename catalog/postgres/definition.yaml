@@ -240,7 +240,7 @@ spec:
         SQL
           read -r snapshot authors <&"${session[0]}"
           printf '\n\\connect -reuse-previous=on %s\n-- Database, key %s\n-- %s\n' "$uri" "$key" "$authors"
-          pg_dump --dbname "$uri" --snapshot "$snapshot" --restrict-key "$key" --no-tablespaces
+          pg_dump --dbname "$uri" --snapshot "$snapshot" --restrict-key "$key" --no-tablespaces --lock-wait-timeout 10min
           printf '%s\n' '\quit' >&"${session[1]}"
           wait "$session_id"
         done
@@ -305,7 +305,8 @@ spec:
         ALTER DEFAULT PRIVILEGES FOR ROLE "chandler-restore-loader" GRANT ALL ON SCHEMAS TO "chandler-restore-author";
         SQL
           # After \restrict, psql refuses its own commands, such as \! and \connect.
-          PGPASSWORD=$password sql --host 127.0.0.1 --username chandler-restore-loader --dbname "$FILE" \
+          # Terse errors leave out the failing row, since everyone who may list restores reads them.
+          PGPASSWORD=$password sql --set VERBOSITY=terse --host 127.0.0.1 --username chandler-restore-loader --dbname "$FILE" \
             --command "\\restrict $restriction" --file - >/dev/null
           admin --set stage="$FILE" <<'SQL'
         SELECT owner FROM databases WHERE stage = :'stage' \gset
@@ -316,12 +317,14 @@ spec:
         DROP ROLE "chandler-restore-loader", "chandler-restore-author";
         SQL
         }
-        export -f sql random admin load
+        export -f sql random admin load tidy
 
         exec 9>"$work.lock"
         flock --wait 30 9 || fail "another restore is running"
         tidy
         trap tidy EXIT
+        # No trap runs if this is killed, as it is when its input breaks off. This one waits for the lock, in a session of its own.
+        setsid --fork flock "$work.lock" bash -c tidy 9>&- </dev/null &>/dev/null
         mkdir --mode 700 "$work"
 
         read -r header && [[ $header =~ ^'-- Chandler dump of PostgreSQL, format 1, key '([0-9a-f]{32})$ ]] ||

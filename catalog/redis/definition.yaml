@@ -187,7 +187,7 @@ spec:
           # The figure includes buffers, so that of a full server is somewhat above its own limit.
           needed=$(sed -n "s/.*AUX FIELD used-mem = '\([0-9]\{1,18\}\)'$/\1/p" "$work/report" | tail -n 1)
           limit=$(info "$SELF" maxmemory)
-          [ "${limit:-0}" = 0 ] || [ "${needed:-0}" -le $((limit * 5 / 4)) ] ||
+          [ "${limit:-0}" = 0 ] || [ "${needed:-0}" -le $((limit + (8 << 20))) ] ||
             fail "the data needs $((needed >> 20))Mi and may fill $((limit >> 20))Mi; raise resources.memory; nothing was changed"
         }
 
@@ -288,7 +288,7 @@ spec:
           cat >"$work/input"
           check_file
           await 120 "there is no master, or not every replica follows it; nothing was changed" is_steady
-          first_run=$(info "$master" run_id)
+          first_run=$(info "$master" run_id) evicted=$(info "$master" evicted_keys)
           start_source
           [ "$(ask "$master" "$REDIS_PORT" replicaof "$SELF" "$source_port")" = OK ] || fail "the master refused to take the data"
           # Sentinels replace a master that stays a replica for 25 s, unless every replica has priority 0.
@@ -300,6 +300,8 @@ spec:
           await 60 "the master did not resume its role" release
           # Only then can neither a failover nor a restart bring the earlier data back.
           await 1800 "the data did not reach the volume of every server" has_spread
+          [ "$(info "$master" evicted_keys)" = "$evicted" ] ||
+            fail "the data is restored, but does not fit, and keys have been evicted; raise resources.memory and restore again"
         )
         echo "restored" >&2
   secrets:

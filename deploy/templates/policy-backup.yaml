@@ -17,7 +17,10 @@ spec:
   - name: names
     expression: params.?status.?accepted.?spec.?application.orValue(params.spec.application)
   - name: concerned
-    expression: variables.names.kind == object.spec.applicationRef.kind
+    # A definition that has only ever been refused names no resource, and must not stand in another's way.
+    expression: >-
+      variables.names.kind == object.spec.applicationRef.kind && (params.?status.?accepted.hasValue() ||
+      !params.?status.?conditions.orValue([]).exists(c, c.type == 'Accepted' && c.status == 'False'))
   validations:
   - expression: >-
       !variables.concerned ||

@@ -14,7 +14,9 @@ func newRestoreCommand() *cobra.Command {
 		Use:   "restore BACKUP --to KIND/NAME",
 		Short: "Restore a backup into a new application, or over one",
 		Long: `Check a backup, make an application with the spec that the backup has kept, put the data in, and wait until the
-application is ready. It has passwords of its own.`,
+application is ready. It has passwords of its own.
+
+Stop its clients first: what they write during the restore is replaced too, and is in no backup.`,
 		Example: `  chandler restore db-20261103-0230-x7k2p --to postgres/db
 
   # Move to a new major version
@@ -41,7 +43,7 @@ application is ready. It has passwords of its own.`,
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "%s has the data of backup %s\n", restore.Spec.ApplicationRef, options.Backup)
 		if restore.Status.SafetyBackup != "" {
-			fmt.Fprintf(cmd.OutOrStdout(), "backup %s has what it held before\n", restore.Status.SafetyBackup)
+			fmt.Fprintf(cmd.OutOrStdout(), "backup %s has what it held when the restore began\n", restore.Status.SafetyBackup)
 		}
 		return nil
 	}

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -25,7 +26,7 @@ type Archive struct {
 type Entry struct {
 	// Described is true for a backup that was completed.
 	Described bool
-	// HasDump is true if its dump is there, with Size and Written.
+	// HasDump is true if its dump is there, with Size. Written is its time, or else that of an unfinished upload.
 	HasDump bool
 	Size    int64
 	Written time.Time
@@ -46,6 +47,7 @@ func (a Archive) List(ctx context.Context, folder string) (map[Path]Entry, error
 		entry := entries[path]
 		switch {
 		case file.Unfinished:
+			entry.Written = cmp.Or(entry.Written, file.Modified)
 		case file.Name == path.Description():
 			entry.Described = true
 		default:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,7 +19,12 @@ import (
 	"github.com/chandler-io/chandler/internal/kube"
 )
 
-const maxUnattached = 5000
+const (
+	maxUnattached = 5000
+	// abandoned is how long past the timeout an upload stays in a folder that is no namespace's own. It may be
+	// another cluster's, and under way.
+	abandoned = 24 * time.Hour
+)
 
 // scan is one comparison of a store with the cluster.
 type scan struct {
@@ -113,6 +119,9 @@ func (s *scan) readBackups(ctx context.Context) error {
 
 // review moves a backup between Completed and Lost.
 func (s *scan) review(ctx context.Context, backup *chandlerv1.ApplicationBackup) error {
+	if detached, err := s.detach(ctx, backup); detached || err != nil {
+		return err
+	}
 	if backup.Status.Reason == chandlerv1.ReasonDamaged { // only reading all of it, as a restore does, can clear that
 		s.unreadable++
 		return nil
@@ -138,6 +147,23 @@ func (s *scan) review(ctx context.Context, backup *chandlerv1.ApplicationBackup)
 		return nil
 	}
 	return client.IgnoreNotFound(job.WriteStatus(ctx, s.live, backup, status))
+}
+
+// detach takes its files from a backup whose attachment the platform has removed. The object stays, as a failed one:
+// to delete it while it has a path could delete the files.
+func (s *scan) detach(ctx context.Context, backup *chandlerv1.ApplicationBackup) (bool, error) {
+	path := archive.Path(backup.Status.Path)
+	if owner := s.owners[path.Folder()]; owner != nil && owner.GetName() == backup.Namespace {
+		return false, nil
+	}
+	namespace := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}}
+	if err := s.live.Get(ctx, client.ObjectKey{Name: backup.Namespace}, namespace); err != nil || s.location.Grants(namespace, path) {
+		return false, client.IgnoreNotFound(err)
+	}
+	delete(s.claimed, path)
+	return true, client.IgnoreNotFound(job.WriteStatus(ctx, s.live, backup, chandlerv1.ApplicationBackupStatus{
+		Phase: chandlerv1.BackupFailed, Reason: chandlerv1.ReasonFilesMissing, Message: "the platform has detached its files from this namespace",
+	}))
 }
 
 // takeOver moves a stray backup to this location if its files are here, as when the default location has been pointed
@@ -177,8 +203,11 @@ func (s *scan) visit(ctx context.Context, path archive.Path, entry archive.Entry
 			folder.Newest = metav1.NewTime(entry.Written)
 		}
 		s.unattached[path.Folder()] = folder
-	case !entry.HasDump && owner != nil && path.Folder() == archive.Folder(owner.GetName(), owner.GetUID()):
-		// In any other folder, the upload may be another cluster's, and under way.
+	case entry.HasDump:
+		s.unreadable++ // it may be whole, and only have lost its description
+	case owner != nil && path.Folder() == archive.Folder(owner.GetName(), owner.GetUID()):
+		return s.location.Remove(ctx, path)
+	case !entry.Written.IsZero() && time.Since(entry.Written) > abandoned+time.Duration(s.location.Spec.Limits.TimeoutSeconds)*time.Second:
 		return s.location.Remove(ctx, path)
 	}
 	return nil

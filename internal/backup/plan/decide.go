@@ -72,6 +72,8 @@ func decide(f facts) decision {
 	case busy:
 	case due: // however many times were missed, one backup makes up for them
 		d.start, d.status.NextBackup = d.status.NextBackup.Time, next
+	case d.status.DueSince != nil && (len(f.backups) == 0 || f.backups[0].CreationTimestamp.Before(d.status.DueSince)):
+		d.start = d.status.DueSince.Time // the application was absent then, or that backup has been deleted
 	case d.status.DueSince != nil:
 		d.start = retryTime(f)
 	}

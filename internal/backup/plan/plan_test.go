@@ -26,7 +26,7 @@ func history(letters string) (backups []*chandlerv1.ApplicationBackup) {
 			backup.Status.Phase = phase
 		}
 		at := new(metav1.NewTime(now.Truncate(time.Hour).AddDate(0, 0, -i)))
-		backup.Status.StartedAt, backup.Status.FinishedAt = at, at
+		backup.Status.StartedAt, backup.Status.FinishedAt, backup.CreationTimestamp = at, at, *at
 		backup.Status.Application = &chandlerv1.BackedUpApplication{UID: types.UID(letter)}
 		backups = append(backups, backup)
 	}
@@ -81,6 +81,7 @@ func TestDecide(t *testing.T) {
 		"still running":  {next: at(0), history: "R", wantNext: at(0), reason: "Scheduled", overdue: 10 * time.Minute, notFailing: true},
 		"tried again":    {next: at(day), due: at(0), history: "Fa", start: at(retryDelay), wantNext: at(day), reason: "BackupFailed", overdue: 10 * time.Minute},
 		"tried enough":   {next: at(day), due: at(0), history: "FFF", wantNext: at(day), reason: "BackupFailed", overdue: 10 * time.Minute},
+		"never begun":    {next: at(day), due: at(time.Minute), history: "a", start: at(time.Minute), wantNext: at(day), reason: "Scheduled", overdue: 9 * time.Minute, notFailing: true},
 		"lost":           {next: at(day), history: "La", wantNext: at(day), reason: "BackupFailed"},
 		"being restored": {next: at(0), change: func(f *facts) { f.restoring = true }, wantNext: at(0), reason: "Scheduled", overdue: 10 * time.Minute, notFailing: true},
 		"paused": {next: at(0), due: at(-day), history: "F", change: func(f *facts) { f.obstacle = job.Fail("Paused", "") },

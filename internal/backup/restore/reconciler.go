@@ -7,6 +7,7 @@ package restore
 import (
 	"context"
 	"math"
+	"time"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,6 +17,9 @@ import (
 	"github.com/chandler-io/chandler/internal/backup/location"
 	"github.com/chandler-io/chandler/internal/backup/target"
 )
+
+// staleAfter keeps a restore that was made while backups were off from overwriting an application weeks later.
+const staleAfter = 12 * time.Hour
 
 type reconciler struct {
 	cache     client.Reader
@@ -70,6 +74,8 @@ func (r *reconciler) start(ctx context.Context, run *run) error {
 	case phase == chandlerv1.RestoreFinishing:
 		r.jobs.Go(ctx, run.object, run.job(run.resume))
 		return nil
+	case time.Since(run.object.CreationTimestamp.Time) > staleAfter:
+		return run.end(ctx, job.Fail(chandlerv1.ReasonInterrupted, "it has waited more than %.0f hours for the backup controller; make another", staleAfter.Hours()))
 	}
 	if err := run.enter(ctx, chandlerv1.RestorePending); err != nil {
 		return err

@@ -102,8 +102,18 @@ func (r *run) find(ctx context.Context) (err error) {
 	if _, err := r.existing(ctx); err != nil {
 		return err
 	}
-	r.location, err = r.locations.Open(ctx, r.backup.Status.Location)
-	return err
+	namespace := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}}
+	if err := r.live.Get(ctx, client.ObjectKey{Name: r.object.Namespace}, namespace); err != nil {
+		return err
+	}
+	if r.location, err = r.locations.Open(ctx, r.backup.Status.Location); err != nil {
+		return err
+	}
+	if !r.location.Grants(namespace, archive.Path(r.backup.Status.Path)) {
+		r.location.Close()
+		return job.Fail(chandlerv1.ReasonBackupUnusable, "spec.backupRef: the platform has detached backup %s from this namespace", r.backup.Name)
+	}
+	return nil
 }
 
 // findBackup trusts the backup's status, which no tenant can write.
@@ -208,7 +218,7 @@ func (r *run) aftermath() string {
 	case status.Phase != chandlerv1.RestoreRestoring:
 		return "No data was changed"
 	case status.SafetyBackup != "":
-		return fmt.Sprintf("The data of %s may be incomplete; backup %s has what it held before", app, status.SafetyBackup)
+		return fmt.Sprintf("The data of %s may be incomplete; backup %s has what it held when the restore began", app, status.SafetyBackup)
 	}
 	return fmt.Sprintf("The data of %s may be incomplete; delete it, and restore again", app)
 }

@@ -13,17 +13,16 @@ import (
 )
 
 const (
-	leastPartSize = 8 << 20
-	// mostParts is S3's limit.
-	mostParts = 10_000
+	// Parts double in size after every partsOfOneSize. So memory follows the size of the file, and S3's 10,000 parts
+	// hold more than its largest object.
+	firstPartSize, partsOfOneSize = 8 << 20, 1000
 	// partTimeout ends an upload to a server that has stopped reading.
 	partTimeout = 10 * time.Minute
 )
 
 // Put sends the parts itself. The library's own upload takes io.ErrUnexpectedEOF for the end of the content.
 func (s *s3) Put(ctx context.Context, name string, content io.Reader, maxSize int64) error {
-	partSize := max(leastPartSize, maxSize/mostParts+1)
-	first, ended, err := readPart(content, make([]byte, min(partSize, maxSize+1)))
+	first, ended, err := readPart(content, make([]byte, min(firstPartSize, maxSize+1)))
 	switch {
 	case err != nil:
 		return err
@@ -55,7 +54,10 @@ type upload struct {
 // sendAll sends a full part and then the rest. It reads each part while the one before is on its way.
 func (u *upload) sendAll(ctx context.Context, part []byte, rest io.Reader) error {
 	spare, sent := make([]byte, len(part)), make(chan error)
-	for {
+	for read := 1; ; read++ {
+		if size := firstPartSize << (read / partsOfOneSize); len(spare) < size {
+			spare = make([]byte, size)
+		}
 		go func() { sent <- u.send(ctx, part) }()
 		next, ended, err := readPart(rest, spare)
 		if err := errors.Join(err, <-sent); err != nil {

@@ -53,7 +53,7 @@ func TestS3(t *testing.T) {
 }
 
 func testStore(t *testing.T, s Store) {
-	ctx, content := t.Context(), make([]byte, 2*leastPartSize+1)
+	ctx, content := t.Context(), make([]byte, 2*firstPartSize+1)
 	_, _ = rand.Read(content)
 	const name, limit = "ns/uid/file", 1 << 30
 	list := func(folder string) []File {
@@ -61,7 +61,7 @@ func testStore(t *testing.T, s Store) {
 		must(t, err)
 		return files
 	}
-	for _, size := range []int{1, leastPartSize, len(content)} {
+	for _, size := range []int{1, firstPartSize, len(content)} {
 		must(t, s.Put(ctx, name, bytes.NewReader(content[:size]), limit))
 		file, err := s.Get(ctx, name)
 		must(t, err)
@@ -76,7 +76,7 @@ func testStore(t *testing.T, s Store) {
 		must(t, s.Remove(ctx, name))
 	}
 
-	for _, size := range []int{10, leastPartSize + 10} {
+	for _, size := range []int{10, firstPartSize + 10} {
 		if err := s.Put(ctx, name, io.MultiReader(bytes.NewReader(content[:size]), iotest.ErrReader(io.ErrUnexpectedEOF)), limit); err == nil {
 			t.Errorf("content that breaks after %d bytes is stored", size)
 		}

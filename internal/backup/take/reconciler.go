@@ -138,6 +138,17 @@ func (r *reconciler) adopt(ctx context.Context, backup *chandlerv1.ApplicationBa
 	if err != nil {
 		return err
 	}
+	if status.Path != "" {
+		twin, err := r.twinOf(ctx, backup, status.Path)
+		if err != nil {
+			return err
+		}
+		if twin != "" {
+			status = chandlerv1.ApplicationBackupStatus{
+				Phase: chandlerv1.BackupFailed, Reason: chandlerv1.ReasonCopied, Message: "backup " + twin + " stands for those files already",
+			}
+		}
+	}
 	return job.WriteStatus(ctx, r.live, backup, status)
 }
 

@@ -36,6 +36,13 @@ func (r *reconciler) finalize(ctx context.Context, backup *chandlerv1.Applicatio
 		if err := r.checkUnused(ctx, backup); err != nil {
 			return err
 		}
+		own, err := r.ownsFiles(ctx, backup)
+		if err != nil {
+			return err
+		}
+		if !own {
+			return r.release(ctx, backup)
+		}
 	}
 	if err := r.removeFiles(ctx, backup); err != nil {
 		return err
@@ -55,6 +62,38 @@ func (r *reconciler) sweptAlong(ctx context.Context, backup *chandlerv1.Applicat
 		return false, err
 	}
 	return namespace.DeletionTimestamp != nil || crd.DeletionTimestamp != nil, nil
+}
+
+// ownsFiles reports whether a backup's files are still its namespace's, and no other backup stands for them.
+func (r *reconciler) ownsFiles(ctx context.Context, backup *chandlerv1.ApplicationBackup) (bool, error) {
+	if twin, err := r.twinOf(ctx, backup, backup.Status.Path); err != nil || twin != "" {
+		return false, err
+	}
+	namespace, err := r.namespaceOf(ctx, backup)
+	if err != nil {
+		return false, err
+	}
+	l, err := r.locations.OpenStore(ctx, backup.Status.Location)
+	if errors.Is(err, location.ErrNoLocation) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	defer l.Close()
+	return l.Grants(namespace, archive.Path(backup.Status.Path)), nil
+}
+
+// twinOf names another backup in the same namespace that stands for a path, or returns nothing.
+func (r *reconciler) twinOf(ctx context.Context, backup *chandlerv1.ApplicationBackup, path string) (string, error) {
+	var others chandlerv1.ApplicationBackupList
+	err := r.live.List(ctx, &others, client.InNamespace(backup.Namespace))
+	for _, other := range others.Items {
+		if other.UID != backup.UID && other.DeletionTimestamp == nil && other.Status.Path == path {
+			return other.Name, err
+		}
+	}
+	return "", err
 }
 
 func (r *reconciler) checkUnused(ctx context.Context, backup *chandlerv1.ApplicationBackup) error {

@@ -3,6 +3,7 @@ package take
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -95,6 +96,8 @@ func writeDump(ctx context.Context, l *location.Location, path archive.Path, dum
 	if err != nil {
 		return chandlerv1.BackupContent{}, err
 	}
+	// What has no description is no backup, and the tenant has nothing by which to delete it.
+	maps.DeleteFunc(entries, func(_ archive.Path, entry archive.Entry) bool { return !entry.Described })
 	limits := l.Spec.Limits
 	if len(entries) >= int(limits.NamespaceBackups) {
 		return chandlerv1.BackupContent{}, job.Fail(chandlerv1.ReasonLimitExceeded,

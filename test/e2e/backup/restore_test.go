@@ -75,7 +75,7 @@ func overwriteBacksUpFirst(t *testing.T, admin tenant.Admin) {
 
 	said := strings.Fields(restore("--overwrite").OK(t))
 	diary.Holds(t, "monday")
-	safety := said[len(said)-6] // backup NAME has what it held before
+	safety := said[len(said)-9] // backup NAME has what it held when the restore began
 	admin.Chandler("restore", safety, "--to", diary.Ref(), "--overwrite").OK(t)
 	diary.Holds(t, "tuesday")
 

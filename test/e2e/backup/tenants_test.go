@@ -34,6 +34,18 @@ func strangersGetNothing(t *testing.T, owner tenant.Admin) {
 	successor.Chandler("restore", backup.Name, "--to", "notebook/diary").OK(t)
 	notebook.Named(successor, "diary").Holds(t, "secret")
 	cannotUse(t, other, backup)
+
+	t.Log("a copy of its object stands for nothing, and takes no files along")
+	successor.Kubectl("create", "-f", "-").Stdin(notebook.Manifest("ApplicationBackup",
+		fmt.Sprintf("twin, annotations: {%s: default/%s}", chandlerv1.StoredAsAnnotation, backup.Status.Path), "{applicationRef: {kind: Notebook, name: diary}}")).OK(t)
+	wantText(t, notebook.Await(t, successor, "twin", chandlerv1.BackupFailed).Status.Message, backup.Name)
+	successor.Kubectl("delete", "applicationbackup/twin").OK(t)
+
+	t.Log("the platform may take them back")
+	env.Kubectl(t, "patch", "backuplocation/default", "--type=merge", "-p", `{"spec": {"attachments": null}}`)
+	wantText(t, notebook.Await(t, successor, backup.Name, chandlerv1.BackupFailed).Status.Message, "detached")
+	successor.Kubectl("delete", "applicationbackups", "--all").OK(t)
+	awaitFiles(t, owner, backup)
 }
 
 // cannotUse has an admin who knows all about a backup write objects that name it.

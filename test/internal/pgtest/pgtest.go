@@ -3,6 +3,8 @@ package pgtest
 
 import (
 	"fmt"
+	"os"
+	"strconv"
 	"testing"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -126,4 +128,13 @@ func Check(t *testing.T, checks ...func() error) {
 			t.Fatalf("check %d: %v", i+1, err)
 		}
 	}
+}
+
+// GuardedRestore is Restore as the backup controller runs it, for an input of a size.
+func (db DB) GuardedRestore(t testing.TB, size int) testenv.Cmd {
+	guard, err := os.ReadFile(testenv.RepoPath("internal", "backup", "podexec", "restore.sh"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return db.Exec(append([]string{"sh", "-c", string(guard), "sh", strconv.Itoa(size)}, db.backup().Restore...)...)
 }

@@ -140,7 +140,7 @@ func TestFaultsMidway(t *testing.T) {
 			s.settle(t)
 			status := notebook.AwaitRestore(t, s.admin, name)
 			t.Logf("%s: %s", status.Reason, status.Message)
-			must(t, testenv.Lacking(string(status.Phase)+status.Message, "Failed", "backup "+status.SafetyBackup+" has what it held before"))
+			must(t, testenv.Lacking(string(status.Phase)+status.Message, "Failed", "backup "+status.SafetyBackup+" has what it held when"))
 			s.diary.Holds(t, "before")
 		})
 	}

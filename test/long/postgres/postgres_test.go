@@ -180,9 +180,9 @@ func TestInterruptedRestores(t *testing.T) {
 	leftovers := db.Superuser("postgres", "SELECT count(*) FROM pg_database WHERE datname ~ '^chandler-restore-'")
 
 	// begin starts a restore that gets all but the dump's last line, and waits until it is loading.
-	begin := func() (kill func()) {
+	begin := func(restore testenv.Cmd) (kill func()) {
 		ctx, cancel := context.WithCancel(t.Context())
-		cmd := db.Restore().Exec(ctx)
+		cmd := restore.Exec(ctx)
 		stdin, err := cmd.StdinPipe()
 		metered.Must(t, err)
 		metered.Must(t, cmd.Start())
@@ -197,7 +197,7 @@ func TestInterruptedRestores(t *testing.T) {
 	}
 
 	t.Log("the client dies; a dump meanwhile holds the present data alone")
-	kill := begin()
+	kill := begin(db.Restore())
 	if during := db.Dump().OK(t); strings.Contains(during, "chandler-restore") || !strings.Contains(during, "\na\nb\n") {
 		t.Errorf("the dump during a restore:\n%s", during)
 	}
@@ -205,8 +205,12 @@ func TestInterruptedRestores(t *testing.T) {
 	testenv.Eventually(t, leftovers.Is("0"))
 	replicates(t, db, "replica-0", "a", "b", "c")
 
+	t.Log("the input breaks off, and the backup controller's guard kills every process of the restore")
+	begin(db.GuardedRestore(t, len(dump)))()
+	testenv.Eventually(t, leftovers.Is("0"))
+
 	t.Log("the server dies, and the next restore clears up")
-	kill = begin()
+	kill = begin(db.Restore())
 	db.Pod("primary-0").Crash(t)
 	kill()
 	db.Pod("primary-0").Wait(t, "restarted", func(pod *corev1.Pod) bool { return pod.Status.ContainerStatuses[0].RestartCount > 0 })
