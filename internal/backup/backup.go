@@ -93,6 +93,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 	if err != nil {
 		return fmt.Errorf("setting up the backup controller: %w", err)
 	}
+	unmapBinary()
 	return mgr.Start(ctx)
 }
 

@@ -47,18 +47,20 @@ type Container struct {
 
 // Dump runs a command, and copies its output to out.
 func (c Container) Dump(ctx context.Context, command []string, out io.Writer) error {
-	guarded, err := c.canGuard(ctx)
-	if err != nil {
-		return err
-	}
-	if !guarded {
-		return c.run(ctx, command, nil, out)
-	}
 	holdOpen := func(ctx context.Context, _ io.Writer) error {
 		<-ctx.Done()
 		return nil
 	}
-	return c.run(ctx, script(dumpGuard, command...), holdOpen, out)
+	written := &countingWriter{out: out}
+	err := c.run(ctx, script(guardsRun+" || exit\n"+dumpGuard, command...), holdOpen, written)
+	if _, failed := errors.AsType[*CommandError](err); !failed || written.size > 0 {
+		return err
+	}
+	// Most containers can run the guard, so it is asked only now whether this one cannot.
+	if guarded, probeErr := c.canGuard(ctx); guarded || probeErr != nil {
+		return err
+	}
+	return c.run(ctx, command, nil, out)
 }
 
 // Restore runs a command whose input is the size bytes that in writes. If in fails, or the connection does, the command

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	leastPartSize = 8 << 20
-	// mostParts is S3's limit.
-	mostParts = 10_000
+	// These two are S3's limits.
+	leastPartSize = 5 << 20
+	mostParts     = 10_000
 	// partTimeout ends an upload to a server that has stopped reading.
 	partTimeout = 10 * time.Minute
 )

@@ -5,8 +5,10 @@ import (
 	"testing"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	"github.com/chandler-io/chandler/internal/backup/podexec"
 	"github.com/chandler-io/chandler/test/internal/notebook"
 	"github.com/chandler-io/chandler/test/internal/tenant"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 // trickle is a dump that never ends.
@@ -64,5 +66,25 @@ func limitsEndADump(t *testing.T, admin tenant.Admin) {
 		`{"s3": {"endpoint": "http://127.0.0.1", "bucket": "abc", "credentialsSecret": "s"}}`: "set either s3 or volume",
 	} {
 		wantText(t, admin.Env.KubectlCmd("patch", "backuplocation/default", "--type=merge", "--dry-run=server", "-p", `{"spec": `+change+`}`).Fails(t), want)
+	}
+}
+
+func aContainerWithoutAShellDumps(t *testing.T, admin tenant.Admin) {
+	namespace := admin.Env.Namespace(t)
+	admin.Env.Apply(t, namespace, `
+apiVersion: v1
+kind: Pod
+metadata: {name: bare}
+spec:
+  containers:
+  - {name: main, image: "victoriametrics/victoria-metrics:v1.151.0", command: [/victoria-metrics-prod, -storageDataPath=/data], volumeMounts: [{name: data, mountPath: /data}]}
+  volumes: [{name: data, emptyDir: {}}]`)
+	testenv.Pod{Env: admin.Env, Namespace: namespace, Name: "bare"}.WaitReady(t)
+	container := podexec.Container{Config: admin.Env.Config, Namespace: namespace, Pod: "bare", Name: "main"}
+	var out strings.Builder
+	must(t, container.Dump(t.Context(), []string{"/victoria-metrics-prod", "-help"}, &out))
+	wantText(t, out.String(), "victoria-metrics")
+	if err := container.Dump(t.Context(), []string{"/nothing"}, &out); err == nil {
+		t.Error("a program that does not exist has dumped")
 	}
 }

@@ -40,7 +40,7 @@ func s3HoldsWhatAgeAndZstdOpen(t *testing.T, admin tenant.Admin) {
 	notebook.UseS3(t, env, server, chandlerv1.ReasonAvailable)
 
 	const sum = "sha256sum < /data/notes"
-	want := diary.Run(t, "head -c 20000000 /dev/urandom > /data/notes; "+sum) // three parts
+	want := diary.Run(t, "head -c 20000000 /dev/urandom > /data/notes; "+sum) // several parts
 	backup := notebook.Backup(t, admin, diary.Ref())
 	stored := "prod/" + backup.Status.Path
 	if objects, uploads := server.Contents(t, "prod/tenant-"); !slices.Equal(objects, []string{stored + ".json.age", stored + ".zst.age"}) || uploads != nil {
