@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chandler-io/chandler/internal/backup"
+	"github.com/chandler-io/chandler/internal/server/heap"
 )
 
 func newBackupControllerCommand() *cobra.Command {
@@ -15,6 +16,7 @@ func newBackupControllerCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	shared, flags := connectionFlags(cmd), cmd.Flags()
+	shared.pace = heap.KeepSmall
 	flags.StringVar(&opts.HealthAddress, "health-address", "0", `address for /healthz and /readyz; "0" is none`)
 	flags.StringVar(&opts.MetricsAddress, "metrics-address", "0", `address for /metrics; "0" is none`)
 	flags.BoolVar(&opts.LeaderElect, "leader-elect", true, "let one replica work at a time")

@@ -22,11 +22,13 @@ type process struct {
 	group, account        string
 	valuesFrom            []string
 	log                   *logging
+	// pace sets how often garbage is collected.
+	pace func(context.Context)
 }
 
 // connectionFlags are those of processFlags that the backup controller has too.
 func connectionFlags(cmd *cobra.Command) *process {
-	p, flags := &process{log: loggingFlags(cmd)}, cmd.Flags()
+	p, flags := &process{log: loggingFlags(cmd), pace: heap.Pace}, cmd.Flags()
 	flags.StringVar(&p.kubeconfig, "kubeconfig", "", "kubeconfig file; the default is the files in $KUBECONFIG, or ~/.kube/config, then the pod's own account")
 	flags.StringVar(&p.namespace, "namespace", "chandler-system", "Chandler's own namespace")
 	groupFlag(cmd, &p.group)
@@ -52,7 +54,7 @@ func (p *process) start(ctx context.Context) (*rest.Config, definition.Platform,
 	if err := p.log.setUp(); err != nil {
 		return nil, platform, err
 	}
-	go heap.Pace(ctx)
+	go p.pace(ctx)
 	cfg, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(p.loadingRules(), nil).ClientConfig()
 	if err != nil {
 		return nil, platform, err

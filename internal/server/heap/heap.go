@@ -36,6 +36,14 @@ func Pace(ctx context.Context) {
 	}
 }
 
+// KeepSmall is for a process whose heap stays small while much passes through it: the heap may grow by half. It does
+// nothing if GOGC is set.
+func KeepSmall(context.Context) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+}
+
 // nextCollection returns a channel that is closed once the collector has run. A heap that is being filled, as at a
 // start, can triple in a second, so a timer would be too late.
 func nextCollection() <-chan struct{} {
