@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// Parts double in size after every partsOfOneSize. So memory follows the size of the file, and S3's 10,000 parts
-	// hold more than its largest object.
-	firstPartSize, partsOfOneSize = 8 << 20, 1000
+	// Parts start at S3's least size, and double after every partsOfOneSize. So memory follows the size of the file,
+	// and the 10,000 parts that S3 allows hold almost 5 TiB.
+	firstPartSize, partsOfOneSize = 5 << 20, 1000
 	// partTimeout ends an upload to a server that has stopped reading.
 	partTimeout = 10 * time.Minute
 )
