@@ -19,7 +19,7 @@ type Keys struct {
 
 // NewKey returns a key file with one new identity.
 func NewKey() ([]byte, error) {
-	identity, err := age.GenerateX25519Identity()
+	identity, err := age.GenerateX25519Identity() //nolint:staticcheck // every release of the age program opens these; a post-quantum key needs 1.3
 	if err != nil {
 		return nil, err
 	}
