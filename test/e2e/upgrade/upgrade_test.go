@@ -47,7 +47,8 @@ func TestUpgrade(t *testing.T) {
 	u.env = testenv.Start(t, options)
 	u.waitForCatalog(t)
 
-	t.Run("objects, passwords and volumes are the same", func(t *testing.T) { u.inventory.Check(t, u.env) })
+	// That one key holds a script of the Postgres chart's. The passwords in it have keys of their own.
+	t.Run("objects, passwords and volumes are the same", func(t *testing.T) { u.inventory.Without("data.provision.sql").Check(t, u.env) })
 	t.Run("the released command line works", u.checkCommands)
 	t.Run("applications can be edited", u.checkEdits)
 	t.Run("a restored application has no stale owner", u.checkRestoredOwners)
