@@ -78,6 +78,9 @@ func TestPostgresRotates(t *testing.T) {
 
 func TestPostgresRotatesOncePerRequest(t *testing.T) {
 	t.Parallel()
+	// The stamps here are set by hand, so that they can also be taken away, and a rollout would remove them.
+	env.Chandler(t, "rollout", "pause", "postgres")
+	t.Cleanup(func() { env.Chandler(t, "rollout", "resume", "postgres") })
 	for _, refused := range []string{"credentials", "internal"} {
 		t.Run(refused, func(t *testing.T) {
 			t.Parallel()

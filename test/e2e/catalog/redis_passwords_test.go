@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,7 +51,7 @@ func TestRedisGetsOnePasswordForEachRotation(t *testing.T) {
 			first := credentials(t, app)["password"]
 
 			thaw := freezeRedisSecret(t, app.Namespace, app.Release()+"-"+frozen)
-			setValues(t, app, fmt.Sprintf(`{"rotatedAt": %q}`, time.Now().UTC().Format(time.RFC3339Nano)))
+			env.Chandler(t, "rotate", "redis/r", "-n", app.Namespace, "--wait=false")
 			app.WaitCondition(t, appsv1.ConditionReady, metav1.ConditionFalse, "it is frozen")
 			second := credentials(t, app)["password"]
 			if frozen == "credentials" {
