@@ -7,12 +7,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/definition/speccel"
 	"github.com/chandler-io/chandler/internal/values"
 )
 
 // Program is a definition's reserves, compiled. It never changes, and is safe for concurrent use.
 type Program struct {
-	schema  *structuralschema.Structural
+	env     *speccel.Env
 	entries []entry
 	// broken is why the program cannot be evaluated, if it did not compile.
 	broken error
@@ -21,7 +22,7 @@ type Program struct {
 // entry is one item of reserves. An expression that was left out is nil.
 type entry struct {
 	workloadType                                             string
-	count, cpu, memory, storage, storageClass, loadBalancers *expression
+	count, cpu, memory, storage, storageClass, loadBalancers *speccel.Expression
 }
 
 // Compile type-checks reserves against the schema of spec, and reports problems under path. It returns nil if there
@@ -30,15 +31,15 @@ func Compile(declared []cozyv1.Reservation, spec *structuralschema.Structural, p
 	if len(declared) == 0 {
 		return nil, nil
 	}
-	env, err := newEnv(spec)
+	env, err := speccel.NewEnv(spec)
 	if err != nil {
 		return &Program{broken: err}, field.ErrorList{field.InternalError(path, err)}
 	}
-	p := &Program{schema: spec}
+	p := &Program{env: env}
 	var errs field.ErrorList
 	for i, r := range declared {
-		compile := func(name, source string, want resultType) *expression {
-			e, err := compileExpression(env, source, want, path.Index(i).Child(name))
+		compile := func(name, source string, want speccel.Result) *speccel.Expression {
+			e, err := env.Compile(source, want, path.Index(i).Child(name))
 			if err != nil {
 				errs = append(errs, err)
 			}
@@ -46,12 +47,12 @@ func Compile(declared []cozyv1.Reservation, spec *structuralschema.Structural, p
 		}
 		p.entries = append(p.entries, entry{
 			workloadType:  r.Type,
-			count:         compile("count", r.Count, wholeNumber),
-			cpu:           compile("cpu", r.CPU, quantity),
-			memory:        compile("memory", r.Memory, quantity),
-			storage:       compile("storage", r.Storage, quantity),
-			storageClass:  compile("storageClass", r.StorageClass, text),
-			loadBalancers: compile("loadBalancers", r.LoadBalancers, wholeNumber),
+			count:         compile("count", r.Count, speccel.WholeNumber),
+			cpu:           compile("cpu", r.CPU, speccel.Quantity),
+			memory:        compile("memory", r.Memory, speccel.Quantity),
+			storage:       compile("storage", r.Storage, speccel.Quantity),
+			storageClass:  compile("storageClass", r.StorageClass, speccel.Text),
+			loadBalancers: compile("loadBalancers", r.LoadBalancers, speccel.WholeNumber),
 		})
 		if r.StorageClass != "" && r.Storage == "" {
 			errs = append(errs, field.Required(path.Index(i).Child("storage"), "storageClass has no effect without it"))
@@ -77,10 +78,10 @@ type VolumeField struct {
 func (p *Program) VolumeFields() []VolumeField {
 	var fields []VolumeField
 	for _, e := range p.entries {
-		if path := e.storage.selected(); path != nil {
+		if path := e.storage.Selected(); path != nil {
 			fields = append(fields, VolumeField{Path: path, Type: e.workloadType})
 		}
-		if path := e.storageClass.selected(); path != nil {
+		if path := e.storageClass.Selected(); path != nil {
 			fields = append(fields, VolumeField{Path: path, IsClass: true, Type: e.workloadType})
 		}
 	}

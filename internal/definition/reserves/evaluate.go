@@ -1,12 +1,9 @@
 package reserves
 
 import (
-	"fmt"
-
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/chandler-io/chandler/internal/definition/speccel"
 	"github.com/chandler-io/chandler/internal/values"
 )
 
@@ -34,7 +31,7 @@ func (p *Program) Evaluate(spec values.Tree) ([]Reservation, error) {
 	if p.broken != nil {
 		return nil, p.broken
 	}
-	run := &evaluation{variables: map[string]any{"self": selfValue(p.withDefaults(spec), p.schema)}}
+	run := &evaluation{self: p.env.Self(spec)}
 	reservations := make([]Reservation, len(p.entries))
 	for i, e := range p.entries {
 		reservations[i] = run.reservation(e)
@@ -45,23 +42,10 @@ func (p *Program) Evaluate(spec values.Tree) ([]Reservation, error) {
 	return reservations, nil
 }
 
-func (p *Program) withDefaults(spec values.Tree) values.Tree {
-	if spec == nil {
-		spec, _ = p.schema.Default.Object.(values.Tree)
-	}
-	filled := values.Tree{}
-	if spec != nil {
-		filled = runtime.DeepCopyJSON(spec)
-	}
-	defaulting.PruneNonNullableNullsWithoutDefaults(filled, p.schema)
-	defaulting.Default(filled, p.schema)
-	return filled
-}
-
 // evaluation runs expressions on one spec. After the first failure it runs no more.
 type evaluation struct {
-	variables map[string]any
-	err       error
+	self speccel.Self
+	err  error
 }
 
 func (run *evaluation) reservation(e entry) Reservation {
@@ -76,22 +60,16 @@ func (run *evaluation) reservation(e entry) Reservation {
 	r.HasPod = e.cpu != nil || e.memory != nil
 	r.CPU, r.Memory = evaluate(run, e.cpu, toCores), evaluate(run, e.memory, Bytes)
 	if r.Storage = evaluate(run, e.storage, Bytes); !r.Storage.IsZero() {
-		r.StorageClass, r.StorageClassField = evaluate(run, e.storageClass, toText), e.storageClass.selected()
+		r.StorageClass, r.StorageClassField = evaluate(run, e.storageClass, toText), e.storageClass.Selected()
 	}
 	return r
 }
 
 // evaluate returns the zero value for an expression that was left out, or that fails.
-func evaluate[T any](run *evaluation, e *expression, convert func(any) (T, error)) (result T) {
+func evaluate[T any](run *evaluation, e *speccel.Expression, convert func(any) (T, error)) (result T) {
 	if e == nil || run.err != nil {
 		return result
 	}
-	value, _, err := e.program.Eval(run.variables)
-	if err == nil {
-		result, err = convert(value.Value())
-	}
-	if err != nil {
-		run.err = fmt.Errorf("%s: %w", e.path, err)
-	}
+	result, run.err = speccel.Evaluate(e, run.self, convert)
 	return result
 }

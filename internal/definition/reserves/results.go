@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/chandler-io/chandler/internal/definition/speccel"
 )
 
 // A result above these is taken for a mistake.
@@ -29,7 +31,7 @@ func toCount(value any) (int64, error) {
 	case uint64:
 		return int64(n), checkRange(float64(n), maxCount)
 	}
-	return 0, errors.New("does not give " + wholeNumber.name)
+	return 0, errors.New("does not give " + speccel.WholeNumber.Name)
 }
 
 func toCores(value any) (resource.Quantity, error) { return toQuantity(value, maxCores) }
@@ -48,7 +50,7 @@ func toQuantity(value any, limit float64) (q resource.Quantity, err error) {
 	case float64:
 		q, err = parseQuantity(strconv.FormatFloat(v, 'f', 3, 64))
 	default:
-		err = errors.New("does not give " + quantity.name)
+		err = errors.New("does not give " + speccel.Quantity.Name)
 	}
 	if err != nil {
 		return resource.Quantity{}, err
@@ -82,7 +84,7 @@ func toText(value any) (string, error) {
 	name, ok := value.(string)
 	switch {
 	case !ok:
-		return "", errors.New("does not give " + text.name)
+		return "", errors.New("does not give " + speccel.Text.Name)
 	case len(name) > maxClassLength:
 		return "", fmt.Errorf("gives a name of more than %d bytes", maxClassLength)
 	}
