@@ -55,6 +55,9 @@ func (v *visit) showCatalog() error {
 		if !canCreate[i] && (kind.PlatformOnly || !canList[i]) {
 			continue
 		}
+		if v.directory.Withholds(kind, v.scope.Namespace) {
+			continue
+		}
 		words := strings.ToLower(strings.Join(append([]string{kind.Singular, kind.Kind, kind.Category, kind.Description}, kind.Tags...), " "))
 		o := offer{Kind: kind, Words: words, CanOrder: canCreate[i],
 			Matches: !slices.ContainsFunc(terms, func(term string) bool { return !strings.Contains(words, term) })}

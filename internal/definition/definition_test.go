@@ -82,6 +82,11 @@ func TestProblemsNameTheField(t *testing.T) {
 		{"spec.secrets.include[0].resourceNames[0]", `{spec: {secrets: {include: [{resourceNames: ['{{ len (printf "%2000s" "") }}']}]}}}`},
 		{"spec.application.conversion.webhook.clientConfig.caBundle", application("conversion: {webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://localhost', caBundle: YWJj}}}")},
 		{"spec.application.versions[0].schema", versions(", schema: " + strings.Repeat("{not: ", manifest.MaxNesting) + "{}" + strings.Repeat("}", manifest.MaxNesting))},
+		{"spec.offeredTo.matchExpressions[0].operator", "{spec: {offeredTo: {matchExpressions: [{key: a, operator: Is}]}}}"},
+		{"spec.requires[0].resource", "{spec: {requires: [{resource: clusters}]}}"},
+		{"spec.requires[0].resource", "{spec: {requires: [{resource: Cluster.example.com}]}}"},
+		{"spec.requires[0].resource", "{spec: {requires: [{resource: clusters.example.com/v1}]}}"},
+		{"spec.requires[0].when", "{spec: {requires: [{resource: clusters.example.com, when: '1 + 1'}]}}"},
 		{"spec.workloads[0].selector", "{spec: {workloads: [{type: a}]}}"},
 		{"metadata.annotations[release.cozystack.io/helm-install-timeout]", "{metadata: {annotations: {release.cozystack.io/helm-install-timeout: soon}}}"},
 	} {

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -16,6 +17,7 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/conversion"
+	"github.com/chandler-io/chandler/internal/definition/requires"
 	"github.com/chandler-io/chandler/internal/definition/reserves"
 )
 
@@ -30,6 +32,8 @@ type Kind struct {
 	Converter *conversion.Converter
 	// Reserves works out what an application will hold. It is nil if the definition does not say.
 	Reserves *reserves.Program
+	// Requires works out which APIs an application needs. It is nil if the definition names none.
+	Requires *requires.Program
 }
 
 // Compile validates a new or changed definition. It reports problems under the definition's own field paths,
@@ -37,9 +41,9 @@ type Kind struct {
 func Compile(def *cozyv1.ApplicationDefinition, platform Platform) (*Kind, field.ErrorList) {
 	settings, errs := Resolve(def, platform)
 	k := &Kind{Settings: *settings}
-	errs = slices.Concat(errs, validateRelease(def.Spec.Release), validateSelectors(def.Spec), k.validateOperations(),
+	errs = slices.Concat(errs, validateRelease(def.Spec.Release), validateSelectors(def.Spec), validateOfferedTo(def.Spec.OfferedTo), k.validateOperations(),
 		firstProblems(k.validateApplication, k.buildCRD, k.validateDepth, k.checkDefaults, k.validateCRD, k.checkWebhook, k.buildSchemas,
-			k.buildConverter(conversion.Compile), k.buildReserves))
+			k.buildConverter(conversion.Compile), k.buildReserves, k.buildRequires))
 	if len(errs) > 0 {
 		return nil, errs
 	}
@@ -114,11 +118,16 @@ func (s *Settings) FormDigest() string {
 	return hex.EncodeToString(sum.Sum(nil)[:6])
 }
 
+// description is what kubectl explain says of the kind.
 func (s *Settings) description() string {
+	var text string
 	if dashboard := s.Definition.Spec.Dashboard; dashboard != nil {
-		return dashboard.Description
+		text = dashboard.Description
 	}
-	return ""
+	if s.Definition.Spec.Preview {
+		text = strings.TrimSpace(PreviewNotice + " " + text)
+	}
+	return text
 }
 
 // DigestsHeader, in the server's discovery of a version, lists the form digests of the kinds that it serves there.

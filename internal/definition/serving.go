@@ -27,6 +27,7 @@ func CompileAccepted(served *cozyv1.ApplicationDefinition, platform Platform) (*
 		return nil, errs
 	}
 	_ = k.buildReserves() // reserves that do not compile fail when they are evaluated, which refuses nothing
+	_ = k.buildRequires() // likewise
 	return k, nil
 }
 
@@ -36,6 +37,9 @@ func (k *Kind) WithSettings(settings *Settings) *Kind {
 	next.Settings = *settings
 	if !slices.Equal(k.Definition.Spec.Reserves, settings.Definition.Spec.Reserves) {
 		_ = next.buildReserves() // as in CompileAccepted
+	}
+	if !slices.Equal(k.Definition.Spec.Requires, settings.Definition.Spec.Requires) {
+		_ = next.buildRequires()
 	}
 	return &next
 }

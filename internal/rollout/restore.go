@@ -36,6 +36,8 @@ func asSaved(form *cozyv1.AcceptedDefinition) *restoration {
 // releases had under the saved form.
 func restore(present, saved *cozyv1.AcceptedDefinition, ran []string) *restoration {
 	now, back := asSaved(present), asSaved(saved)
+	// Who may order is no part of a rollout, and an undo must not open a kind to others.
+	back.spec.OfferedTo = now.spec.OfferedTo
 	if back.isLike(now) {
 		return nil
 	}

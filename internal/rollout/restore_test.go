@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 )
 
@@ -58,6 +60,17 @@ func TestWhatToKeepIsNotUndone(t *testing.T) {
 	present.Spec.Release.KeepFields, saved.Spec.Release.KeepFields = []string{"both", "new"}, []string{"old", "both"}
 	if got := restore(present, saved, nil).spec.Release.KeepFields; !slices.Equal(got, []string{"old", "both", "new"}) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestWhoMayOrderIsNotUndone(t *testing.T) {
+	present := form("db", "1.1.0", "")
+	present.Spec.OfferedTo = &metav1.LabelSelector{MatchLabels: map[string]string{"plan": "gold"}}
+	if got := restore(present, form("db", "1.0.0", ""), nil).spec.OfferedTo; got == nil || got.MatchLabels["plan"] != "gold" {
+		t.Errorf("got %v", got)
+	}
+	if back := restore(present, form("db", "1.1.0", ""), nil); back != nil {
+		t.Error("a form that differs in nothing else is a way back")
 	}
 }
 

@@ -49,6 +49,7 @@ const InstallerServiceAccount = "chandler-installer"
 // +kubebuilder:printcolumn:name="Updated",type=integer,JSONPath=".status.rollout.updated"
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:printcolumn:name="Failed",type=integer,JSONPath=".status.rollout.failed"
+// +kubebuilder:printcolumn:name="Preview",type=boolean,JSONPath=".spec.preview",priority=1
 type ApplicationDefinition struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -75,6 +76,16 @@ type ApplicationDefinitionSpec struct {
 	Application Application `json:"application"`
 	// Release is how an application becomes a HelmRelease.
 	Release Release `json:"release"`
+	// Preview marks a kind that has never been run on its real program. That is said wherever it is offered.
+	// +optional
+	Preview bool `json:"preview,omitempty"`
+	// Requires lists the APIs that the chart needs. An order that needs one which the cluster lacks is refused.
+	// +optional
+	// +kubebuilder:validation:MaxItems=16
+	Requires []Requirement `json:"requires,omitempty"`
+	// OfferedTo selects the namespaces that may order the kind. The default is all. What exists elsewhere stays editable.
+	// +optional
+	OfferedTo *metav1.LabelSelector `json:"offeredTo,omitempty"`
 	// Reserves says what an application will hold, so that one which cannot run is refused.
 	// +optional
 	// +kubebuilder:validation:MaxItems=32

@@ -38,6 +38,10 @@ spec:
     - jsonPath: .status.rollout.failed
       name: Failed
       type: integer
+    - jsonPath: .spec.preview
+      name: Preview
+      priority: 1
+      type: boolean
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -556,6 +560,53 @@ spec:
                       x-kubernetes-map-type: atomic
                     type: array
                 type: object
+              offeredTo:
+                description: OfferedTo selects the namespaces that may order the kind.
+                  The default is all. What exists elsewhere stays editable.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
               operations:
                 description: Operations are how applications restart, rotate their
                   passwords, pause and are backed up.
@@ -638,6 +689,10 @@ spec:
                     - stamp
                     type: object
                 type: object
+              preview:
+                description: Preview marks a kind that has never been run on its real
+                  program. That is said wherever it is offered.
+                type: boolean
               release:
                 description: Release is how an application becomes a HelmRelease.
                 properties:
@@ -851,6 +906,34 @@ spec:
                     - legacy
                     type: string
                 type: object
+              requires:
+                description: Requires lists the APIs that the chart needs. An order
+                  that needs one which the cluster lacks is refused.
+                items:
+                  description: 'Requirement is an API that a kind''s chart needs,
+                    and that the platform has to install: an operator''s, for instance.'
+                  properties:
+                    message:
+                      description: Message tells a tenant whose order is refused what
+                        is missing, or what to order instead.
+                      maxLength: 1024
+                      type: string
+                    resource:
+                      description: 'Resource is a plural and its group, as in the
+                        name of a CRD: clusters.postgresql.cnpg.io. Any version will
+                        do.'
+                      maxLength: 317
+                      type: string
+                    when:
+                      description: |-
+                        When is a CEL condition, in which self is the application's spec in the storage version.
+                        Without it, every application needs the resource.
+                      type: string
+                  required:
+                  - resource
+                  type: object
+                maxItems: 16
+                type: array
               reserves:
                 description: Reserves says what an application will hold, so that
                   one which cannot run is refused.

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
@@ -70,8 +71,8 @@ func Start(ctx context.Context, config *rest.Config, group string, lenient bool)
 		return nil, err
 	}
 	d.namespaces, err = follow(ctx, clients.Dynamic, schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}, func(u *unstructured.Unstructured, e *entry) {
-		name, labels := u.GetName(), u.GetLabels()
-		e.namespace = Namespace{Name: name, Tenant: cozyv1.IsTenant(name, labels), Ancestors: cozyv1.Ancestors(name, labels)}
+		e.Labels = u.GetLabels()
+		e.namespace = Namespace{Name: e.Name, Tenant: cozyv1.IsTenant(e.Name, e.Labels), Ancestors: cozyv1.Ancestors(e.Name, e.Labels)}
 	})
 	if err != nil && (!lenient || !apierrors.IsForbidden(err)) {
 		return nil, err
@@ -150,4 +151,13 @@ func (d *Directory) Lacks(namespace string) bool {
 	}
 	_, exists, _ := d.namespaces.GetByKey(namespace) // an informer's cache returns no errors
 	return !exists
+}
+
+// Withholds tells whether a kind is known not to be offered in a namespace.
+func (d *Directory) Withholds(kind *Kind, namespace string) bool {
+	if d.namespaces == nil || kind.offeredTo == nil {
+		return false
+	}
+	object, exists, _ := d.namespaces.GetByKey(namespace) // an informer's cache returns no errors
+	return exists && !kind.offeredTo.Matches(labels.Set(object.(*entry).Labels))
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
 
@@ -30,6 +31,9 @@ type Kind struct {
 	Prefix       string
 	PlatformOnly bool
 	Deprecated   bool
+	Preview      bool
+	// offeredTo is nil if the definition cannot be read.
+	offeredTo labels.Selector
 	// Image is the decoded icon, if there is a usable one.
 	Image *Image
 	// Shape is computed on first use.
@@ -69,6 +73,7 @@ func fromDefinition(def *cozyv1.ApplicationDefinition, group string) *Kind {
 	kind := &Kind{
 		Kind: app.Kind, Resource: schema.GroupVersionResource{Group: group, Version: chosen.Name, Resource: app.Plural},
 		Prefix: def.Spec.Release.Prefix, PlatformOnly: app.PlatformOnly, Deprecated: chosen.Deprecated,
+		Preview: def.Spec.Preview, offeredTo: definition.OfferedTo(def),
 		Shape: sync.OnceValues(func() (Shape, error) { return shapeOf(def, group, chosen) }),
 	}
 	if def.Spec.Dashboard != nil {

@@ -29,6 +29,7 @@ type Result struct {
 var (
 	WholeNumber = Result{"a whole number", []*cel.Type{cel.IntType, cel.UintType}}
 	Quantity    = Result{"a quantity or a number", []*cel.Type{cel.StringType, cel.IntType, cel.UintType, cel.DoubleType, apiservercel.QuantityType}}
+	Condition   = Result{"true or false", []*cel.Type{cel.BoolType}}
 	Text        = Result{"a string", []*cel.Type{cel.StringType}}
 )
 

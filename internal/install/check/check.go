@@ -116,6 +116,7 @@ func (c Cluster) Examine(ctx context.Context) Findings {
 		probe{"admission webhooks", c.webhooks},
 		probe{"the catalog", c.catalog},
 		probe{"definitions", c.definitions},
+		probe{"what kinds require", c.requirements},
 		probe{"what Flux waits for", c.waiting},
 		probe{"releases", c.releases},
 		probe{"usage stores", c.stores},

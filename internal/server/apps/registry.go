@@ -24,6 +24,7 @@ import (
 	"github.com/chandler-io/chandler/internal/protection"
 	"github.com/chandler-io/chandler/internal/server/apps/capacity"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
+	"github.com/chandler-io/chandler/internal/server/apps/offer"
 	"github.com/chandler-io/chandler/internal/server/apps/storage"
 	"github.com/chandler-io/chandler/internal/server/subresources"
 )
@@ -32,6 +33,7 @@ import (
 type registry struct {
 	platform   definition.Platform
 	releases   *mirror.Mirror
+	gate       offer.Gate
 	guard      *capacity.Guard
 	namespaces *protection.Namespaces
 	convertors *extensionsconversion.CRConverterFactory
@@ -54,12 +56,11 @@ func watchDefinitions(ctx context.Context, cluster *rest.Config, factory informe
 	if r.guard, err = capacity.New(cluster, factory, releases, r.kinds); err != nil {
 		return nil, err
 	}
-	live, err := kube.NewClient(cluster)
-	if err != nil {
+	if r.gate.Cluster, err = kube.NewClients(cluster); err != nil {
 		return nil, err
 	}
 	namespaces := factory.Core().V1().Namespaces().Lister()
-	r.namespaces = &protection.Namespaces{Live: live, Cached: func() []*corev1.Namespace {
+	r.namespaces = &protection.Namespaces{Live: r.gate.Cluster.Client, Cached: func() []*corev1.Namespace {
 		all, _ := namespaces.List(labels.Everything()) // a lister fails only on a bad selector
 		return all
 	}}
@@ -103,7 +104,7 @@ func (r *registry) put(def *cozyv1.ApplicationDefinition) {
 	settings, _ := definition.Resolve(served, r.platform)
 	backend := r.backend(served.Spec.Application.Plural + "." + r.platform.APIGroup())
 	if backend != nil && backend.Kind().FormDigest() == settings.FormDigest() {
-		// Only release settings or reserves differ, so the engine need not hear of it and watches go on.
+		// Objects read as before, so the engine need not hear of it and watches go on.
 		backend.SetKind(backend.Kind().WithSettings(settings))
 		return
 	}
@@ -117,7 +118,7 @@ func (r *registry) put(def *cozyv1.ApplicationDefinition) {
 		klog.ErrorS(err, "Cannot serve an accepted definition", "definition", def.Name)
 		return
 	}
-	r.replace(def.Name, storage.NewBackend(kind, r.releases, r.guard, r.namespaces, convertor))
+	r.replace(def.Name, storage.NewBackend(kind, r.releases, r.gate, r.guard, r.namespaces, convertor))
 }
 
 // replace sets, or with nil removes, the backend of a definition.

@@ -164,6 +164,15 @@ func TestCatalogSearch(t *testing.T) {
 	c.Get("/t/tenant-root/catalog?q=nothing-like-it").Want(http.StatusOK, "No service matches")
 }
 
+func TestTheCatalogShowsWhatIsOffered(t *testing.T) {
+	t.Parallel()
+	define(t, "Rarity", "rarity", "", "openAPISchema: '{}'", "preview: true, offeredTo: {matchLabels: {tenant.cozystack.io/tenant-acme: ''}}")
+	c := administrator(t)
+	await(t, c, "/t/tenant-acme/catalog?q=rarity", "offers", "Preview")
+	await(t, c, "/t/tenant-acme/order/raritys", "preview", "never been run")
+	c.Get("/t/tenant-globex/catalog?q=rarity").Want(http.StatusOK, "No service matches")
+}
+
 func TestUsage(t *testing.T) {
 	t.Parallel()
 	c := administrator(t)

@@ -9,12 +9,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
-	"unicode"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"k8s.io/apiserver/pkg/warning"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/rest"
 
@@ -22,6 +19,7 @@ import (
 	"github.com/chandler-io/chandler/internal/definition/reserves"
 	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
+	"github.com/chandler-io/chandler/internal/server/apps/warn"
 )
 
 // mirrorPatience is how long a write holds up the next, while it waits to show in the mirror.
@@ -130,15 +128,5 @@ func rawValues(hr *helmv2.HelmRelease) []byte {
 }
 
 func warnUnchecked(ctx context.Context, cause error) {
-	warn(ctx, fmt.Sprintf("not checked against quotas and storage classes: %v", cause))
-}
-
-// warn sends a warning. The library would drop one that holds a control character, as an error may.
-func warn(ctx context.Context, text string) {
-	warning.AddWarning(ctx, "", strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text))
+	warn.Client(ctx, fmt.Sprintf("not checked against quotas and storage classes: %v", cause))
 }

@@ -11,6 +11,7 @@ import (
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/definition/reserves"
+	"github.com/chandler-io/chandler/internal/server/apps/warn"
 	"github.com/chandler-io/chandler/internal/values"
 )
 
@@ -40,12 +41,12 @@ func (g *Guard) Retractable(ctx context.Context, e SpecEdit) []values.Path {
 	defer cancel()
 	workloads, err := g.cluster.workloads(reading, e.Namespace, e.Release)
 	if err != nil {
-		warn(ctx, fmt.Sprintf("cannot tell whether the volumes allow this edit, so try it again: %v", err))
+		warn.Client(ctx, fmt.Sprintf("cannot tell whether the volumes allow this edit, so try it again: %v", err))
 		return nil
 	}
 	paths, obstacles := retractable(e, workloads, g.cluster.cachedClasses())
 	for _, text := range obstacles {
-		warn(ctx, text)
+		warn.Client(ctx, text)
 	}
 	return paths
 }

@@ -15,12 +15,14 @@ import (
 	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/server/apps/capacity"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
+	"github.com/chandler-io/chandler/internal/server/apps/offer"
 )
 
 // Backend is what all versions of a kind share, in one form of its definition.
 type Backend struct {
 	kind       atomic.Pointer[definition.Kind]
 	mirror     *mirror.Mirror
+	gate       offer.Gate
 	guard      *capacity.Guard
 	namespaces *protection.Namespaces
 	versions   *versions
@@ -31,9 +33,9 @@ type Backend struct {
 }
 
 // NewBackend returns the backend of a kind. The convertor calls the kind's webhook, if it has one.
-func NewBackend(kind *definition.Kind, m *mirror.Mirror, guard *capacity.Guard, namespaces *protection.Namespaces,
+func NewBackend(kind *definition.Kind, m *mirror.Mirror, gate offer.Gate, guard *capacity.Guard, namespaces *protection.Namespaces,
 	convertor runtime.ObjectConvertor) *Backend {
-	b := &Backend{mirror: m, guard: guard, namespaces: namespaces, versions: &versions{kind: kind, convertor: convertor}}
+	b := &Backend{mirror: m, gate: gate, guard: guard, namespaces: namespaces, versions: &versions{kind: kind, convertor: convertor}}
 	b.defaults = sync.OnceValue(func() map[string]*definition.Defaults { return repeatingDefaults(kind) })
 	b.kind.Store(kind)
 	return b
@@ -42,7 +44,7 @@ func NewBackend(kind *definition.Kind, m *mirror.Mirror, guard *capacity.Guard, 
 // Kind returns the kind with its latest release settings.
 func (b *Backend) Kind() *definition.Kind { return b.kind.Load() }
 
-// SetKind takes new release settings and reserves. The kind's form digest must be the same.
+// SetKind takes new release settings, reserves and terms of offer. The kind's form digest must be the same.
 func (b *Backend) SetKind(kind *definition.Kind) { b.kind.Store(kind) }
 
 func (b *Backend) groupKind() schema.GroupKind {

@@ -36,7 +36,21 @@ func (b *Backend) planCreate(ctx context.Context, app *unstructured.Unstructured
 	if err != nil {
 		return nil, err
 	}
-	return hr, b.checkChartName(hr, app.GetName())
+	if err := b.checkChartName(hr, app.GetName()); err != nil {
+		return nil, err
+	}
+	return hr, b.checkOffered(ctx, hr, app.GetName())
+}
+
+// checkOffered answers the create of an application that exists with a conflict, which tells a client to edit it.
+func (b *Backend) checkOffered(ctx context.Context, hr *helmv2.HelmRelease, name string) error {
+	refusal := b.gate.Order(ctx, b.Kind(), name, hr)
+	if apierrors.IsForbidden(refusal) {
+		if own, _ := b.live(ctx, b.scope(hr.Namespace, name), ""); own != nil {
+			return apierrors.NewAlreadyExists(b.groupResource(), name)
+		}
+	}
+	return refusal
 }
 
 func (b *Backend) create(ctx context.Context, app *unstructured.Unstructured, dryRun bool) (*mirror.Record, error) {
@@ -119,6 +133,9 @@ func (b *Backend) createByApply(ctx context.Context, scope mirror.Scope, app *un
 func (b *Backend) update(ctx context.Context, record *mirror.Record, c change, dryRun bool) (*mirror.Record, error) {
 	next, err := b.plan(ctx, record.Release, c)
 	if err != nil {
+		return nil, err
+	}
+	if err := b.gate.Edit(ctx, b.Kind(), record.ID.Name, record.Release, next); err != nil {
 		return nil, err
 	}
 	write := capacity.Write{Kind: b.Kind(), Name: record.ID.Name, Before: record.Release, After: next, DryRun: dryRun}

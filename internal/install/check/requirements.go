@@ -1,0 +1,41 @@
+package check
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+)
+
+// requirements looks for the APIs that served kinds need. One that is missing is a warning, since orders that need it are refused.
+func (c Cluster) requirements(ctx context.Context) (found Findings, _ error) {
+	var list cozyv1.ApplicationDefinitionList
+	if err := c.Client.List(ctx, &list); err != nil {
+		return nil, err
+	}
+	for i := range list.Items {
+		if def := list.Items[i].Served(); def != nil {
+			for _, need := range def.Spec.Requires {
+				found = append(found, c.judgeRequirement(ctx, def.Spec.Application.Kind, need)...)
+			}
+		}
+	}
+	return found, nil
+}
+
+func (c Cluster) judgeRequirement(ctx context.Context, kind string, need cozyv1.Requirement) (found Findings) {
+	orders := "every order of " + kind
+	if need.When != "" {
+		orders += " with " + need.When
+	}
+	switch served, err := c.Serves(ctx, schema.ParseGroupResource(need.Resource)); {
+	case err != nil:
+		found.add(Problem, "see kubectl get apiservices", "%s, which %s needs, does not answer: %v", need.Resource, kind, err)
+	case served:
+		found.add(OK, "", "the cluster has %s, which %s needs", need.Resource, kind)
+	default:
+		found.add(Warning, "to offer that, install the operator that serves it", "the cluster has no %s, so %s is refused", need.Resource, orders)
+	}
+	return found
+}
