@@ -47,6 +47,8 @@ controller:
   extraArgs: []
   # Create the definitions of the built-in kinds.
   seedCatalog: true
+  # Which of them, such as [postgres]. Empty is all. Tenant is always one, and a kind that exists is never removed.
+  catalogKinds: []
   # The content of a file for --config: definitions to keep in the cluster.
   config: {}
 

@@ -5,6 +5,9 @@ args:
 - --catalog-address=:8082
 - --catalog-url=http://chandler-catalog.{{ .Release.Namespace }}.svc
 - --seed-catalog={{ .Values.controller.seedCatalog | default false }}
+{{- with .Values.controller.catalogKinds }}
+- --catalog-kinds={{ join "," . }}
+{{- end }}
 {{- if .Values.controller.config }}
 - --config=/etc/chandler/config/config.yaml
 {{- end }}

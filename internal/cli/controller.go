@@ -23,6 +23,7 @@ func newControllerCommand() *cobra.Command {
 	flags.StringVar(&opts.CatalogAddress, "catalog-address", "127.0.0.1:8082", "address at which to serve the catalog's charts")
 	flags.StringVar(&opts.CatalogURL, "catalog-url", "", "URL by which Flux reaches --catalog-address; without it no charts are served")
 	flags.BoolVar(&opts.SeedCatalog, "seed-catalog", true, "create the catalog's definitions")
+	flags.StringSliceVar(&opts.CatalogKinds, "catalog-kinds", nil, "which of the catalog's services to create, such as postgres,redis; the default is all")
 	flags.StringVar(&opts.ConfigFile, "config", "", "file of definitions to keep in the cluster")
 	flags.Float64Var(&opts.RolloutRate, "rollout-rate", 5, "releases a second that may be brought up to a changed definition")
 	controllerBillingFlags(cmd, &opts.Billing)

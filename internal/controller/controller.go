@@ -55,6 +55,8 @@ type Options struct {
 	CatalogAddress, CatalogURL string
 	// SeedCatalog creates the catalog's definitions.
 	SeedCatalog bool
+	// CatalogKinds narrows that to some of them.
+	CatalogKinds []string
 	// ConfigFile, if set, lists definitions to keep in step with.
 	ConfigFile string
 	// RolloutRate is how many releases a second may be brought up to their definitions.
@@ -99,7 +101,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		apiservice.Setup(mgr, apiservice.Options{Namespace: opts.Namespace, Port: opts.ServerPort, Platform: opts.Platform}, serving),
 		acceptance.Setup(mgr, opts.Namespace, opts.Platform),
 		rollout.Setup(mgr, rollout.Options{Platform: opts.Platform, PerSecond: opts.RolloutRate, Published: charts.Published}),
-		seeding.SetupDefinitions(mgr, seeding.Options{Namespace: opts.Namespace, Catalog: opts.SeedCatalog, ConfigFile: opts.ConfigFile}),
+		seeding.SetupDefinitions(mgr, seeding.Options{Namespace: opts.Namespace, Catalog: opts.SeedCatalog, Kinds: opts.CatalogKinds, ConfigFile: opts.ConfigFile}),
 		// Who may do and see what.
 		roles.SetupKinds(mgr, grants, group),
 		roles.SetupNamespaces(ctx, mgr, grants),

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +29,8 @@ import (
 const (
 	byCatalog = "catalog"
 	byConfig  = "config"
+	// tenantDefinition is part of the platform, and no service to choose.
+	tenantDefinition = "tenant"
 	// digestAnnotation identifies what was last written, so that it is written only when its source changes.
 	digestAnnotation = "chandler.io/digest"
 	// seededName is the ConfigMap with a key for each catalog definition that has been created once.
@@ -39,8 +42,10 @@ const (
 
 // Options says which definitions to keep.
 type Options struct {
-	Namespace  string
-	Catalog    bool
+	Namespace string
+	Catalog   bool
+	// Kinds names the catalog's definitions to create, besides that of tenants. Empty is all.
+	Kinds      []string
 	ConfigFile string
 }
 
@@ -48,7 +53,7 @@ type Options struct {
 // that goes bad later is logged, and changes nothing.
 func SetupDefinitions(mgr ctrl.Manager, opts Options) error {
 	s := &seeder{Options: opts, client: mgr.GetClient(), events: events.NewRecorder(mgr)}
-	if err := s.readConfig(); err != nil {
+	if err := errors.Join(s.checkKinds(), s.readConfig()); err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).Named("seeding").WithOptions(single.Backoff()).
@@ -145,6 +150,8 @@ func (s *seeder) seedCatalog(ctx context.Context, existing []cozyv1.ApplicationD
 		for _, want := range defs {
 			var err error
 			switch have := find(existing, want.Name); {
+			case have == nil && !s.chosen(want.Name):
+				continue // and it is not marked, so that it can be chosen later
 			case have == nil && seeded.Data[want.Name] == "" && !s.claimed(want, existing):
 				err = s.create(ctx, want, byCatalog)
 			case have != nil && needsUpgrade(have, want):
@@ -158,6 +165,27 @@ func (s *seeder) seedCatalog(ctx context.Context, existing []cozyv1.ApplicationD
 		return nil
 	})
 	return errors.Join(append(errs, err)...)
+}
+
+func (o Options) chosen(name string) bool {
+	return len(o.Kinds) == 0 || name == tenantDefinition || slices.Contains(o.Kinds, name)
+}
+
+func (o Options) checkKinds() error {
+	defs, err := catalog.Definitions(o.Namespace)
+	if err != nil {
+		return err
+	}
+	var known []string
+	for _, def := range defs {
+		known = append(known, def.Name)
+	}
+	for _, name := range o.Kinds {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("--catalog-kinds: the catalog has no %q; choose from: %s", name, strings.Join(known, ", "))
+		}
+	}
+	return nil
 }
 
 // needsUpgrade reports whether a definition is the catalog's, and from another build.
@@ -185,6 +213,9 @@ func (s *seeder) create(ctx context.Context, want *cozyv1.ApplicationDefinition,
 func (s *seeder) update(ctx context.Context, have, want *cozyv1.ApplicationDefinition) error {
 	def := have.DeepCopy()
 	def.Spec = *want.Spec.DeepCopy()
+	if have.Annotations[cozyv1.ManagedByAnnotation] == byCatalog {
+		def.Spec.OfferedTo = have.Spec.OfferedTo.DeepCopy() // the provider's choice, which an upgrade must not widen
+	}
 	maps.Copy(def.Annotations, want.Annotations)
 	def.Annotations[digestAnnotation] = digest(want)
 	if err := s.client.Update(ctx, def); err != nil {

@@ -179,6 +179,7 @@ func TestCatalogIsSeededOnce(t *testing.T) {
 	for _, def := range []*cozyv1.ApplicationDefinition{postgres, tenant} {
 		kinds.Edit(t, env, def, func() { // as an earlier release would have left it
 			def.Annotations["chandler.io/digest"], def.Spec.Dashboard.Description = "earlier", "earlier"
+			def.Spec.OfferedTo = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "closed", Operator: metav1.LabelSelectorOpDoesNotExist}}}
 			if def == postgres {
 				delete(def.Annotations, cozyv1.ManagedByAnnotation)
 			}
@@ -192,9 +193,27 @@ func TestCatalogIsSeededOnce(t *testing.T) {
 		}
 		return nil
 	})
+	if tenant.Spec.OfferedTo == nil {
+		t.Error("the upgrade has opened the kind to every namespace")
+	}
 	kinds.Check(t, env.Client.Get(t.Context(), client.ObjectKeyFromObject(postgres), postgres))
 	same(t, "the administrator's definition", postgres.Spec.Dashboard.Description, "earlier")
 	if err := env.Client.Get(t.Context(), client.ObjectKeyFromObject(redis), redis); !apierrors.IsNotFound(err) {
 		t.Errorf("the deleted definition: %v", err)
 	}
+
+	t.Log("a kind that was never created waits until it is chosen")
+	env.Kubectl(t, "delete", "appdef", "tenant")
+	env.Kubectl(t, "patch", "-n", "chandler-system", "configmap/chandler-catalog", "-p", `{"data": {"redis": null, "tenant": null}}`)
+	exists := func(def *cozyv1.ApplicationDefinition) func() error {
+		return func() error { return env.Client.Get(t.Context(), client.ObjectKeyFromObject(def), def) }
+	}
+	env.Restart(t, "controller", "--catalog-kinds=postgres")
+	testenv.Eventually(t, exists(tenant))
+	if err := exists(redis)(); !apierrors.IsNotFound(err) {
+		t.Errorf("the definition that was not chosen: %v", err)
+	}
+	env.Restart(t, "controller")
+	testenv.Eventually(t, exists(redis))
+	mentions(t, env.ChandlerCmd("controller", "--catalog-kinds=postgress").Fails(t), `no "postgress"; choose from: postgres`)
 }

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/chandler-io/chandler/catalog"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
@@ -26,7 +27,7 @@ func TestTheBinaryAcceptsTheChartsArguments(t *testing.T) {
 appsGroup: apps.example.com
 defaultServiceAccount: ""
 defaultValuesFrom: [Secret/cozystack-values]
-controller: {seedCatalog: false, config: {resources: []}, extraArgs: [--rollout-rate=2]}
+controller: {seedCatalog: false, catalogKinds: [postgres, redis], config: {resources: []}, extraArgs: [--rollout-rate=2]}
 billing: {vcpuRatio: 10, dedicated: {enabled: true}}
 `
 	checked := 0
@@ -49,6 +50,21 @@ billing: {vcpuRatio: 10, dedicated: {enabled: true}}
 	if checked != 3 {
 		t.Errorf("the chart has %d Deployments", checked)
 	}
+}
+
+func TestEachKindOfTheCatalogCanBeChosen(t *testing.T) {
+	t.Parallel()
+	defs, err := catalog.Definitions(home)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, def := range defs {
+		names = append(names, def.Name)
+	}
+	all := strings.Join(names, ",")
+	wantText(t, chandler(t, "install", "--export", "--set", "controller.catalogKinds={"+all+"}").OK(t), "--catalog-kinds="+all)
+	wantText(t, chandler(t, "install", "--export", "--set", "controller.catalogKinds={postgress}").Fails(t), "catalogKinds", "'postgres'")
 }
 
 func TestWhatMustStayIsKeptFromEveryPruner(t *testing.T) {
