@@ -93,12 +93,26 @@ func (r *restoration) boundVersions(present *cozyv1.Chart, ran []string) bool {
 		return true
 	}
 	// Flux takes the newest version in a range, whatever allowedVersions says.
-	for _, match := range exclusion.FindAllStringSubmatch(present.AllowedVersions+" !="+r.left, -1) {
-		if chartversion.IsExact(match[1]) {
-			chart.Version = chartversion.Exclude(chart.Version, match[1])
-		}
+	excluded := present.AllowedVersions + " !=" + r.left
+	ran = slices.DeleteFunc(slices.Clone(ran), func(version string) bool { return !chartversion.Allows(allowed, version) })
+	asItRan := withoutExclusions(chartversion.UpTo(chart.Version, ran), excluded)
+	// The range may have gained versions that never ran, and the way back from a bad one must not lead to those.
+	if r.left != "" || present.Version == asItRan {
+		chart.Version = asItRan
+	} else {
+		chart.Version = withoutExclusions(chart.Version, excluded)
 	}
 	return true
+}
+
+// withoutExclusions returns a range without each version that another rules out by name.
+func withoutExclusions(versions, other string) string {
+	for _, match := range exclusion.FindAllStringSubmatch(other, -1) {
+		if chartversion.IsExact(match[1]) {
+			versions = chartversion.Exclude(versions, match[1])
+		}
+	}
+	return versions
 }
 
 // shorten drops a range's repeated terms, and the alternatives that hold no version. Otherwise each undo would

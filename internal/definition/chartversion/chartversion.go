@@ -48,6 +48,20 @@ func Exclude(allowed, version string) string {
 	return Intersect(allowed, "!="+version)
 }
 
+// UpTo returns a range without what is newer than all of some versions. Those that it does not hold are ignored.
+func UpTo(allowed string, versions []string) string {
+	var newest *semver.Version
+	for _, text := range versions {
+		if v, err := semver.NewVersion(text); err == nil && Allows(allowed, text) && (newest == nil || v.GreaterThan(newest)) {
+			newest = v
+		}
+	}
+	if newest == nil {
+		return allowed
+	}
+	return Intersect(allowed, "<="+newest.String())
+}
+
 var bound = regexp.MustCompile(`[0-9]+(\.[0-9]+){0,2}(-[0-9A-Za-z.-]+)?`)
 
 // Overlap reports whether some version lies in both ranges. If one does, then so does a version at or just above
