@@ -145,6 +145,13 @@ func TestFaultsMidway(t *testing.T) {
 		})
 	}
 
+	// A kube-apiserver that has just started refuses restores until its policies have found the definitions' CRD.
+	testenv.Eventually(t, func() error {
+		probe := fmt.Sprintf("{apiVersion: chandler.io/v1alpha1, kind: ApplicationRestore, metadata: {name: probe}, "+
+			"spec: {backupRef: {name: %s}, applicationRef: {kind: Notebook, name: diary}}}", good.Name)
+		result := s.admin.Kubectl("create", "--dry-run=server", "-f", "-").Stdin(probe).Run(t)
+		return testenv.Lacking(result.Stdout+result.Stderr, "created")
+	})
 	s.admin.Chandler("restore", good.Name, "--to", s.diary.Ref(), "--overwrite").OK(t)
 	if got := s.diary.Run(t, sum); got != want {
 		t.Errorf("after all that, the good backup gives %s, want %s", got, want)
