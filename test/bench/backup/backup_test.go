@@ -23,7 +23,6 @@ import (
 )
 
 const (
-	rounds = 3
 	// A row is about 100 bytes in a dump, and compresses to about a third.
 	rowsPerMB = 10_000
 	fill      = `INSERT INTO orders SELECT n, timestamp '2026-01-01' + n * interval '1 second', md5(n::text),
@@ -42,10 +41,11 @@ func BenchmarkBackup(b *testing.B) {
 	login := tenant.AppLogin(admin.Credentials(b, "postgres-db"), "host")
 	testenv.Eventually(b, tenant.SQL(b, primary, login, "CREATE UNLOGGED TABLE orders (id int, at timestamp, token text, customer text, state text, cents int)").Is(""))
 	server, filled := s3server.Start(b), 0
-	for _, megabytes := range []int{100, 1000} {
+	// The small dump takes under two seconds, and so is noisier.
+	for _, size := range []struct{ megabytes, rounds int }{{100, 11}, {1000, 3}} {
 		for _, store := range []string{"volume", "s3"} {
-			b.Run(fmt.Sprintf("%dMB/%s", megabytes, store), func(b *testing.B) {
-				if rows := megabytes * rowsPerMB; rows > filled {
+			b.Run(fmt.Sprintf("%dMB/%s", size.megabytes, store), func(b *testing.B) {
+				if rows := size.megabytes * rowsPerMB; rows > filled {
 					must(b, tenant.SQL(b, primary, login, fmt.Sprintf(fill, filled+1, rows)).Is("")())
 					must(b, tenant.SQL(b, primary, login, "VACUUM FREEZE ANALYZE orders").Is("")())
 					filled = rows
@@ -56,14 +56,14 @@ func BenchmarkBackup(b *testing.B) {
 					notebook.EditLocation(b, env, fmt.Sprintf("spec: {s3: null, volume: {path: %q}}", layout.Dir(env.Dir).Backups()), chandlerv1.ReasonAvailable)
 				}
 				for b.Loop() {
-					compare(b, admin, primary)
+					compare(b, admin, primary, size.rounds)
 				}
 			})
 		}
 	}
 }
 
-func compare(b *testing.B, admin tenant.Admin, primary testenv.Pod) {
+func compare(b *testing.B, admin tenant.Admin, primary testenv.Pod, rounds int) {
 	env, def := admin.Env, &cozyv1.ApplicationDefinition{}
 	must(b, env.Client.Get(b.Context(), client.ObjectKey{Name: "postgres"}, def))
 	operation := def.Spec.Operations.Backup
