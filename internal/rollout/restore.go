@@ -43,6 +43,9 @@ func restore(present, saved *cozyv1.AcceptedDefinition, ran []string) *restorati
 	}
 	// The versions of one chart say nothing about those of another.
 	if chartID(back.spec) != chartID(now.spec) {
+		if chart := back.spec.Release.Chart; chart != nil && !chartversion.IsExact(chart.Version) {
+			chart.Version = chartversion.UpTo(chart.Version, ran)
+		}
 		return back
 	}
 	if back.spec.Release.Chart != nil && (!back.boundVersions(now.spec.Release.Chart, ran) || back.isLike(now)) {
@@ -93,26 +96,19 @@ func (r *restoration) boundVersions(present *cozyv1.Chart, ran []string) bool {
 		return true
 	}
 	// Flux takes the newest version in a range, whatever allowedVersions says.
-	excluded := present.AllowedVersions + " !=" + r.left
-	ran = slices.DeleteFunc(slices.Clone(ran), func(version string) bool { return !chartversion.Allows(allowed, version) })
-	asItRan := withoutExclusions(chartversion.UpTo(chart.Version, ran), excluded)
-	// The range may have gained versions that never ran, and the way back from a bad one must not lead to those.
-	if r.left != "" || present.Version == asItRan {
-		chart.Version = asItRan
-	} else {
-		chart.Version = withoutExclusions(chart.Version, excluded)
+	// It may have gained versions that never ran. It stays open if releases have gone on following it, or if what is
+	// undone is only that it was narrowed to the version that it ran.
+	narrowed := stays && chartversion.IsExact(present.Version)
+	if chart.Version != present.Version && !narrowed {
+		ran = slices.DeleteFunc(slices.Clone(ran), func(version string) bool { return !chartversion.Allows(allowed, version) })
+		chart.Version = chartversion.UpTo(chart.Version, ran)
 	}
-	return true
-}
-
-// withoutExclusions returns a range without each version that another rules out by name.
-func withoutExclusions(versions, other string) string {
-	for _, match := range exclusion.FindAllStringSubmatch(other, -1) {
+	for _, match := range exclusion.FindAllStringSubmatch(present.AllowedVersions+" !="+r.left, -1) {
 		if chartversion.IsExact(match[1]) {
-			versions = chartversion.Exclude(versions, match[1])
+			chart.Version = chartversion.Exclude(chart.Version, match[1])
 		}
 	}
-	return versions
+	return true
 }
 
 // shorten drops a range's repeated terms, and the alternatives that hold no version. Otherwise each undo would

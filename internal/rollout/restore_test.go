@@ -19,6 +19,8 @@ func form(chart, version, allowed string) *cozyv1.AcceptedDefinition {
 func TestRestore(t *testing.T) {
 	slow := form("db", "1.0.0", "")
 	slow.Annotations = map[string]string{cozyv1.InstallTimeoutAnnotation: "1h"}
+	slowRange := form("db", "1.x", "")
+	slowRange.Annotations = slow.Annotations
 	acknowledged := form("db", "1.0.0", "")
 	acknowledged.Annotations = map[string]string{cozyv1.SwitchChartAnnotation: "db"}
 	for name, c := range map[string]struct {
@@ -36,6 +38,10 @@ func TestRestore(t *testing.T) {
 		"range without the version":       {form("db", "2.0.0", ""), form("db", "1.x", ""), "1.x, <=1.0.0 in !=2.0.0"},
 		"newest":                          {form("db", "1.1.0", ""), form("db", "", ""), "<=1.0.0 in !=1.1.0"},
 		"range that ran the version":      {slow, form("db", "1.x", ""), "1.x in "},
+		"the same range":                  {slowRange, form("db", "1.x", ""), "1.x in "},
+		"from another range":              {form("db", "2.x", ""), form("db", "1.x", ""), "1.x, <=1.0.0 in "},
+		"range of another chart":          {form("other", "5.0.0", ""), form("db", "1.x", ""), "1.x, <=1.0.0 in "},
+		"undone a second time":            {form("db", "1.x, <=1.1.0", "!=1.2.0"), form("db", "1.x", ""), "1.x, <=1.0.0 in !=1.2.0"},
 		"from a range":                    {form("db", "2.x", ""), form("db", "1.0.0", ""), "1.0.0 in "},
 		"same version":                    {slow, form("db", "v1.0.0", ""), "v1.0.0 in "},
 		"another chart":                   {form("other", "5.0.0", ">=5"), form("db", "1.0.0", "1.x"), "1.0.0 in 1.x"},
