@@ -76,7 +76,7 @@ func (a *acceptor) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 			result.RequeueAfter = recheck
 		}
 	}
-	if len(problems) == 0 && (!isAccepted(def) || hasOtherAnnotations(def)) {
+	if len(problems) == 0 && (!isAccepted(def) || hasOtherAnnotations(def)) && !changesOnlyOffer(def) {
 		if err := a.archive.saveOutgoing(ctx, a.client, def); err != nil {
 			return result, err
 		}
@@ -122,7 +122,22 @@ func hasOtherAnnotations(def *cozyv1.ApplicationDefinition) bool {
 	return isAccepted(def) && !maps.Equal(def.Status.Accepted.Annotations, definition.ReleaseAnnotations(def))
 }
 
+// changesOnlyOffer reports whether a definition equals its accepted form in all but who may order it. Such an edit starts
+// no rollout: it must neither lift a halt, nor forgive a failure, nor push a form out of the history.
+func changesOnlyOffer(def *cozyv1.ApplicationDefinition) bool {
+	accepted := def.Status.Accepted
+	if accepted == nil || equality.Semantic.DeepEqual(accepted.Spec.OfferedTo, def.Spec.OfferedTo) {
+		return false
+	}
+	rest := def.Spec
+	rest.OfferedTo = accepted.Spec.OfferedTo
+	return equality.Semantic.DeepEqual(accepted.Spec, rest) && maps.Equal(accepted.Annotations, definition.ReleaseAnnotations(def))
+}
+
 func accept(def *cozyv1.ApplicationDefinition, kind *definition.Kind) {
+	if rolledOut := history.RolledOut(def); rolledOut != nil && changesOnlyOffer(def) {
+		rolledOut.ObservedGeneration = def.Generation
+	}
 	if hasOtherAnnotations(def) {
 		// Its generation would not tell that it speaks of the form before.
 		apimeta.RemoveStatusCondition(&def.Status.Conditions, cozyv1.ConditionRolledOut)

@@ -1,9 +1,13 @@
 package commands
 
 import (
+	"strconv"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/history"
 )
 
 func TestAHaltedRolloutIsResumedAndUndone(t *testing.T) {
@@ -27,6 +31,21 @@ func TestAHaltedRolloutIsResumedAndUndone(t *testing.T) {
 	frail.Wait(t, runs("1.0.0"))
 
 	f.refusesUndo("no good form", "equals the present one")
+}
+
+func TestChangesOfWhoMayOrderAreNeitherSavedNorUndone(t *testing.T) {
+	t.Parallel()
+	f := define(t, "Menu")
+	f.rollout("status").OK(t)
+	f.edit(func() { f.def.Spec.Release.Chart.Version = "1.1.0" })
+	for i := range history.Limit + 1 {
+		f.rollout("status").OK(t)
+		f.edit(func() {
+			f.def.Spec.OfferedTo = &metav1.LabelSelector{MatchLabels: map[string]string{"plan": strconv.Itoa(i)}}
+		})
+	}
+	f.rollout("undo").OK(t)
+	same(t, f.field("{.spec.release.chart.version} {.spec.offeredTo.matchLabels.plan}"), "1.0.0 "+strconv.Itoa(history.Limit))
 }
 
 func TestAPausedRolloutIsWaitedFor(t *testing.T) {

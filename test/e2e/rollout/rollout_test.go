@@ -127,6 +127,13 @@ func TestEditingOrDeletingAFailedApplicationLiftsNoHalt(t *testing.T) {
 	f.apps = spared
 	kinds.Check(t, testenv.Lacking(f.await("Halted", cozyv1.Rollout{Total: 1, Failed: 1}), failed.Name+" (deleted since)"))
 	f.stays("2.0.0", 0)
+
+	t.Log("nor does a change of who may order")
+	kinds.Edit(t, env, f.Definition, func() {
+		f.Definition.Spec.OfferedTo = &metav1.LabelSelector{MatchLabels: map[string]string{"kubernetes.io/metadata.name": failed.Namespace}}
+	})
+	f.await("Halted", cozyv1.Rollout{Total: 1, Failed: 1})
+	f.stays("2.0.0", 0)
 	f.Order(t, failed.Namespace, failed.Name, "{}")
 	f.await("Halted", cozyv1.Rollout{Total: 2, Updated: 1, Failed: 1})
 	f.stays("2.0.0", 0)
