@@ -28,6 +28,10 @@ type Pause struct {
 	Installed bool `json:"installed,omitempty"`
 	// Failure is set if a rollout had broken the release, which a pause must not hide.
 	Failure *PausedFailure `json:"failure,omitempty"`
+	// RevisionBefore is the last Helm revision without the values of a pause by the chart. Leftover names something
+	// of it that only the pause keeps, and that an uninstall would therefore miss.
+	RevisionBefore int    `json:"revisionBefore,omitempty"`
+	Leftover       string `json:"leftover,omitempty"`
 	// Stopped is set once no pod runs. Until then, Remaining may name some that do.
 	Stopped   bool   `json:"stopped,omitempty"`
 	Remaining string `json:"remaining,omitempty"`
@@ -78,6 +82,10 @@ func (o Operations) HasPauseValues() bool {
 
 // GivePauseValues changes hr, and o, so that the chart pauses.
 func (o *Operations) GivePauseValues(hr *helmv2.HelmRelease, settings *definition.Settings) error {
+	// A pause that follows an unfinished resume may find a revision that is still paused.
+	if latest := Latest(hr); latest != nil && o.Pause.RevisionBefore == 0 {
+		o.Pause.RevisionBefore = latest.Version
+	}
 	hr.Spec.PostRenderers = append(otherPostRenderers(hr), retainClaims)
 	return o.replaceOverrides(hr, o.withPauseValues(settings))
 }

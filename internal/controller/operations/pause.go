@@ -37,7 +37,7 @@ func (p *pass) pause(ctx context.Context) error {
 	if !p.operations.Pause.ByChart {
 		return errors.Join(p.changeOwners(ctx, applyHolds), p.notePods(ctx))
 	}
-	return errors.Join(p.pauseByChart(ctx), p.notePods(ctx))
+	return errors.Join(p.pauseByChart(ctx), p.noteLeftover(ctx), p.notePods(ctx))
 }
 
 // pauseByChart gives the chart its values once nothing can be lost by that.

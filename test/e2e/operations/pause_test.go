@@ -97,6 +97,7 @@ func TestAChartThatPausesItselfLosesNothing(t *testing.T) {
 	awaitPaused(t, app)
 	want(t, "pods after an edit", len(pods(t, app.Namespace)), 0)
 	want(t, "possessions while paused", possessions(t, app), had)
+	wantText(t, env.KubectlCmd("delete", "-n", app.Namespace, "dozer/a").Fails(t), "a deletion would leave", "resume it first")
 
 	chandler(app, "resume").OK(t)
 	want(t, "pods", len(pods(t, app.Namespace)), 4)
@@ -106,6 +107,24 @@ func TestAChartThatPausesItselfLosesNothing(t *testing.T) {
 	if annotations := get(t, app.Namespace, "pvc/own", "{.metadata.annotations}"); strings.Contains(annotations, "keep") {
 		t.Errorf("the claim is still marked: %s", annotations)
 	}
+
+	// Now a deletion takes all that it would have taken before the pause. The claims of "store" never went with it.
+	testenv.Eventually(t, func() error {
+		return testenv.Lacking(get(t, app.Namespace, "pvc", "{.items[*].metadata.ownerReferences[*].name}"), "dropped dropped")
+	})
+	app.Delete(t)
+	env.Kubectl(t, "wait", "-n", app.Namespace, "--for=delete", "--timeout=2m", "pvc/own", "pvc/data-dropped-0", "pvc/data-dropped-1", "secret/dozer-a", "service/door")
+}
+
+func TestAPausedChartThatStillListsEverythingCanBeDeleted(t *testing.T) {
+	t.Parallel()
+	kind := widget.Define(t, env, "Drowser", func(def *cozyv1.ApplicationDefinition) {
+		def.Spec.Operations.Pause = &cozyv1.PauseOperation{Values: kinds.JSON(t, "{replicas: 0}")}
+	})
+	app := kind.Order(t, env.Namespace(t), "a", "{extra: ["+service+"]}").WaitReady(t)
+	chandler(app, "pause").OK(t)
+	app.Delete(t)
+	want(t, "objects after the deletion", get(t, app.Namespace, "statefulsets,services,secrets", "{.items}"), "[]")
 }
 
 func TestEditsWaitForTheResume(t *testing.T) {

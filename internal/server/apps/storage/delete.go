@@ -95,17 +95,22 @@ func (b *Backend) awaitEdit(ctx context.Context, scope mirror.Scope) {
 	})
 }
 
-// checkUninstall refuses a deletion that would uninstall nothing, or go by an older choice of what to keep.
+// checkUninstall refuses a deletion that would not uninstall everything, or would go by an older choice of what to keep.
 func (b *Backend) checkUninstall(record *mirror.Record) error {
 	if release.RestoredWhilePaused(record.Release) {
 		return apierrors.NewConflict(b.groupResource(), record.ID.Name,
 			errors.New("it was paused when the platform was restored, and a deletion would leave its volumes behind; resume it first"))
 	}
+	operations := release.OperationsOf(record.Release)
+	if operations.IsPaused() && operations.Pause.Leftover != "" {
+		return apierrors.NewConflict(b.groupResource(), record.ID.Name,
+			fmt.Errorf("it is paused, and a deletion would leave %s behind; resume it first", operations.Pause.Leftover))
+	}
 	if !release.KeepEditPending(record.Release) {
 		return nil
 	}
 	state := release.FluxVerdict(record.Release).Message
-	if release.OperationsOf(record.Release).IsPaused() {
+	if operations.IsPaused() {
 		state = "It is paused: resume it first."
 	}
 	refusal := apierrors.NewConflict(b.groupResource(), record.ID.Name, nil)
