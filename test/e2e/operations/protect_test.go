@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chandler-io/chandler/test/internal/testenv"
@@ -74,4 +75,19 @@ func TestANamespaceIsHeldUntilItsLastProtectionIsLifted(t *testing.T) {
 	mustSet(t, a, "metadata: {finalizers: [example.com/hold]}")
 	kinds.Check(t, env.Client.Delete(t.Context(), a.Object(t, "")))
 	wantRefusal(t, set(t, a, "protected: true"), "protected", "being deleted")
+}
+
+func TestNothingIsProtectedInADeletedNamespace(t *testing.T) {
+	t.Parallel()
+	app := widget.Define(t, env, "Latecomer").Order(t, env.Namespace(t), "a", "{}")
+	// Kubernetes does not empty a namespace that has lost its own finalizer, so this one stays as it is just after a deletion.
+	namespace := &corev1.Namespace{}
+	testenv.Eventually(t, func() error {
+		kinds.Check(t, env.Client.Get(t.Context(), client.ObjectKey{Name: app.Namespace}, namespace))
+		namespace.Finalizers, namespace.Spec.Finalizers = []string{"example.com/hold"}, nil
+		return env.Client.SubResource("finalize").Update(t.Context(), namespace)
+	})
+	kinds.Check(t, env.Client.Delete(t.Context(), namespace))
+	wantRefusal(t, set(t, app, "protected: true"), "protected", "being deleted")
+	want(t, "the application's own deletion", get(t, app.Namespace, "latecomer/a", "{.metadata.deletionTimestamp}"), "")
 }
