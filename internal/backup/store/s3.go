@@ -31,6 +31,8 @@ type s3 struct {
 	bucket    string
 	// prefix is empty, or ends with a slash.
 	prefix string
+	// partsOfOneSize is the constant of that name, unless a test has lowered it.
+	partsOfOneSize int
 }
 
 // OpenS3 returns a bucket as a store. It sends no request, and looks for no credentials but those given.
@@ -39,7 +41,7 @@ func OpenS3(config S3Config) (Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("s3.endpoint: %w", err)
 	}
-	s := &s3{bucket: config.Bucket}
+	s := &s3{bucket: config.Bucket, partsOfOneSize: partsOfOneSize}
 	if config.Prefix != "" {
 		s.prefix = strings.TrimSuffix(config.Prefix, "/") + "/"
 	}

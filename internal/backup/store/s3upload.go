@@ -55,7 +55,7 @@ type upload struct {
 func (u *upload) sendAll(ctx context.Context, part []byte, rest io.Reader) error {
 	spare, sent := make([]byte, len(part)), make(chan error)
 	for read := 1; ; read++ {
-		if size := firstPartSize << (read / partsOfOneSize); len(spare) < size {
+		if size := firstPartSize << (read / u.partsOfOneSize); len(spare) < size {
 			spare = make([]byte, size)
 		}
 		go func() { sent <- u.send(ctx, part) }()

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"testing"
 	"testing/iotest"
-
-	"github.com/chandler-io/chandler/test/s3server"
 )
 
 func must(t *testing.T, err error) {
@@ -31,25 +29,6 @@ func TestVolume(t *testing.T) {
 		t.Error("a name leads out of the directory")
 	}
 	testStore(t, s)
-}
-
-func TestS3(t *testing.T) {
-	config := S3Config{
-		Endpoint: s3server.Start(t).Endpoint, Bucket: s3server.Bucket, Prefix: "a/b",
-		AccessKeyID: s3server.AccessKeyID, SecretAccessKey: s3server.SecretAccessKey,
-	}
-	s, err := OpenS3(config)
-	must(t, err)
-	defer s.Close()
-	testStore(t, s)
-
-	config.SecretAccessKey = "wrong"
-	stranger, err := OpenS3(config)
-	must(t, err)
-	defer stranger.Close()
-	if _, err := stranger.Size(t.Context(), "file"); err == nil || errors.Is(err, ErrNotFound) {
-		t.Errorf("a refusal gives %v, which must not pass for a missing file", err)
-	}
 }
 
 func testStore(t *testing.T, s Store) {
