@@ -62,24 +62,32 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	return ctrl.Result{}, client.IgnoreNotFound(r.start(ctx, &run{reconciler: r, object: object}))
 }
 
-// start takes up a restore that has no job. One that was broken off after it had looked at its application does not go
-// on, since the application may have been used since then.
+// start takes up a restore that has no job.
 func (r *reconciler) start(ctx context.Context, run *run) error {
-	phase := run.object.Status.Phase
-	switch {
-	case run.object.DeletionTimestamp != nil:
-		return run.end(ctx, job.Fail(chandlerv1.ReasonInterrupted, "it was deleted"))
-	case phase == chandlerv1.RestorePreparing || phase == chandlerv1.RestoreRestoring:
-		return run.end(ctx, job.ErrStopped)
-	case phase == chandlerv1.RestoreFinishing:
+	if failure := refusal(run.object, time.Now()); failure != nil {
+		return run.end(ctx, failure)
+	}
+	if run.object.Status.Phase == chandlerv1.RestoreFinishing {
 		r.jobs.Go(ctx, run.object, run.job(run.resume))
 		return nil
-	case time.Since(run.object.CreationTimestamp.Time) > staleAfter:
-		return run.end(ctx, job.Fail(chandlerv1.ReasonInterrupted, "it has waited more than %.0f hours for the backup controller; make another", staleAfter.Hours()))
 	}
 	if err := run.enter(ctx, chandlerv1.RestorePending); err != nil {
 		return err
 	}
 	r.jobs.Go(ctx, run.object, run.job(run.all))
+	return nil
+}
+
+// refusal says why a restore that has no job must not get one, or returns nil. One that was broken off after it had
+// looked at its application does not go on, since the application may have been used since then.
+func refusal(restore *chandlerv1.ApplicationRestore, now time.Time) error {
+	switch phase := restore.Status.Phase; {
+	case restore.DeletionTimestamp != nil:
+		return job.Fail(chandlerv1.ReasonInterrupted, "it was deleted")
+	case phase == chandlerv1.RestorePreparing || phase == chandlerv1.RestoreRestoring:
+		return job.ErrStopped
+	case phase != chandlerv1.RestoreFinishing && now.Sub(restore.CreationTimestamp.Time) > staleAfter:
+		return job.Fail(chandlerv1.ReasonInterrupted, "it has waited more than %.0f hours for the backup controller; make another", staleAfter.Hours())
+	}
 	return nil
 }

@@ -43,7 +43,9 @@ func TestBackups(t *testing.T) {
 			})
 		}
 	})
-	// These change the location, and so run alone.
+	// These change a definition or the location, and so run alone.
+	t.Run("rival", func(t *testing.T) { run(t, "rival", aRefusedDefinitionBlocksNoRestore) })
+	t.Run("uploads", func(t *testing.T) { run(t, "uploads", abandonedUploadsGo) })
 	t.Run("limits", func(t *testing.T) { run(t, "limits", limitsEndADump) })
 	t.Run("s3", func(t *testing.T) { run(t, "s3", s3HoldsWhatAgeAndZstdOpen) })
 }

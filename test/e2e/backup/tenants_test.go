@@ -4,12 +4,17 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/test/internal/notebook"
 	"github.com/chandler-io/chandler/test/internal/tenant"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/testenv/apps"
+	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
 )
 
 func strangersGetNothing(t *testing.T, owner tenant.Admin) {
@@ -117,4 +122,16 @@ func restoresNeedTheRightToWrite(t *testing.T, admin tenant.Admin) {
 	if got := notebook.AwaitRestore(t, admin, "copied"); got.Reason != chandlerv1.ReasonCopied {
 		t.Errorf("it has the status %+v", got)
 	}
+}
+
+func aRefusedDefinitionBlocksNoRestore(t *testing.T, admin tenant.Admin) {
+	env, rival := admin.Env, kinds.New(t, "Rival", "")
+	rival.Spec.Application.Kind = notebook.Kind // under a plural on which nobody has a right
+	must(t, env.Client.Create(t.Context(), rival))
+	kinds.Await(t, env, rival, cozyv1.ConditionAccepted, metav1.ConditionFalse)
+	restore := notebook.Manifest("ApplicationRestore", "r", "{backupRef: {name: any}, applicationRef: {kind: Notebook, name: copy}}")
+	allowed := says(t, admin.Kubectl("create", "--dry-run=server", "-f", "-").Stdin(restore)).Holds("created")
+	testenv.Eventually(t, allowed)
+	testenv.Consistently(t, time.Second, allowed)
+	must(t, env.Client.Delete(t.Context(), rival))
 }
