@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -44,7 +47,7 @@ func (u User) Restore(ctx context.Context, options RestoreOptions) (*chandlerv1.
 	restore := &chandlerv1.ApplicationRestore{ObjectMeta: u.newName(ref), Spec: chandlerv1.ApplicationRestoreSpec{
 		BackupRef: chandlerv1.BackupReference{Name: backup.Name}, ApplicationRef: ref, Overwrite: options.Overwrite, Values: changes,
 	}}
-	if err := u.Client.Create(ctx, restore); err != nil {
+	if err := u.create(ctx, restore); err != nil {
 		return nil, err
 	}
 	err = u.await(ctx, "applicationrestore", restore, func() (string, bool) {
@@ -55,6 +58,16 @@ func (u User) Restore(ctx context.Context, options RestoreOptions) (*chandlerv1.
 		err = fmt.Errorf("restore %s has failed: %s", restore.Name, restore.Status.Message)
 	}
 	return restore, err
+}
+
+// create outlasts the half minute after its start in which kube-apiserver may refuse every restore, because the policy
+// that checks the user's rights has yet to find the definitions. Only the message tells that refusal from others.
+func (u User) create(ctx context.Context, restore *chandlerv1.ApplicationRestore) error {
+	everySecondForAMinute := wait.Backoff{Duration: time.Second, Steps: 60}
+	policyIsStarting := func(err error) bool {
+		return strings.Contains(err.Error(), "failed to find resource referenced by paramKind")
+	}
+	return retry.OnError(everySecondForAMinute, policyIsStarting, func() error { return u.Client.Create(ctx, restore) })
 }
 
 // parseChanges turns assignments into a merge patch for spec, or nil if there are none.

@@ -129,6 +129,16 @@ func TestFaultsMidway(t *testing.T) {
 	}
 
 	s.admin.Kubectl("delete", "backupplan/nightly").OK(t)
+	// Each round ends with a start of kube-apiserver, which may then refuse restores for a while. The command waits for it.
+	restoreGood := func() {
+		s.diary.Write(t, "notes", "damaged")
+		s.admin.Chandler("restore", good.Name, "--to", s.diary.Ref(), "--overwrite").OK(t)
+		if got := s.diary.Run(t, sum); got != want {
+			t.Errorf("after those faults, the good backup gives %s, want %s", got, want)
+		}
+	}
+	restoreGood()
+
 	for i, f := range s.faults() {
 		t.Run("a restore and "+f.name, func(t *testing.T) {
 			s.diary.Write(t, "notes", "before")
@@ -145,17 +155,7 @@ func TestFaultsMidway(t *testing.T) {
 		})
 	}
 
-	// A kube-apiserver that has just started refuses restores until its policies have found the definitions' CRD.
-	testenv.Eventually(t, func() error {
-		probe := fmt.Sprintf("{apiVersion: chandler.io/v1alpha1, kind: ApplicationRestore, metadata: {name: probe}, "+
-			"spec: {backupRef: {name: %s}, applicationRef: {kind: Notebook, name: diary}}}", good.Name)
-		result := s.admin.Kubectl("create", "--dry-run=server", "-f", "-").Stdin(probe).Run(t)
-		return testenv.Lacking(result.Stdout+result.Stderr, "created")
-	})
-	s.admin.Chandler("restore", good.Name, "--to", s.diary.Ref(), "--overwrite").OK(t)
-	if got := s.diary.Run(t, sum); got != want {
-		t.Errorf("after all that, the good backup gives %s, want %s", got, want)
-	}
+	restoreGood()
 
 	t.Log("a crash after the description was stored loses no backup")
 	s.env.Kubectl(t, "patch", "applicationbackup", good.Name, "-n", s.admin.Namespace, "--subresource=status", "--type=merge",
