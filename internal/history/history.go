@@ -16,7 +16,6 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,21 +33,6 @@ const (
 	// ConditionSaved is on a definition, and false, from when a good form could not be saved until one is.
 	ConditionSaved = "HistorySaved"
 )
-
-// RolledOut returns the RolledOut condition of a definition's accepted generation, or nil if there is none yet.
-func RolledOut(def *cozyv1.ApplicationDefinition) *metav1.Condition {
-	c := apimeta.FindStatusCondition(def.Status.Conditions, cozyv1.ConditionRolledOut)
-	if c == nil || def.Status.Accepted == nil || c.ObservedGeneration != def.Status.Accepted.Generation {
-		return nil
-	}
-	return c
-}
-
-// IsGood reports whether a definition's accepted form has reached its releases, as far as Flux allows, and broken none.
-func IsGood(def *cozyv1.ApplicationDefinition) bool {
-	c := RolledOut(def)
-	return c != nil && (c.Status == metav1.ConditionTrue || c.Reason == cozyv1.RolloutReasonFluxTooOld)
-}
 
 // Store holds the forms of all definitions.
 type Store struct {

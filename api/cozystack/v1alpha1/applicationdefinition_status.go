@@ -46,6 +46,10 @@ type ApplicationDefinitionStatus struct {
 	// One that is deleted stays until the rollout ends, so that its deletion does not lift a halt.
 	// +optional
 	FailedApplications []string `json:"failedApplications,omitempty"`
+	// RollingOutAgain is true while a form that has been rolled out in full is rolled out once more and has broken
+	// nothing, as after an upgrade of Chandler. An undo can still return to such a form.
+	// +optional
+	RollingOutAgain bool `json:"rollingOutAgain,omitempty"`
 	// FluxWaits says why Flux must wait for the chart's objects, if the controller has found that it must.
 	// +optional
 	FluxWaits string `json:"fluxWaits,omitempty"`

@@ -1399,6 +1399,11 @@ spec:
               observedGeneration:
                 format: int64
                 type: integer
+              rollingOutAgain:
+                description: |-
+                  RollingOutAgain is true while a form that has been rolled out in full is rolled out once more and has broken
+                  nothing, as after an upgrade of Chandler. An undo can still return to such a form.
+                type: boolean
               rollout:
                 description: Rollout counts the kind's releases.
                 properties:

@@ -35,78 +35,29 @@ type archive struct {
 	store history.Store
 
 	mu sync.Mutex
-	// seenGood holds the form that the watch last showed to be good. An upgrade of Chandler can start a second
-	// rollout of such a form, at the moment when it replaces the catalog's definitions.
-	seenGood map[types.UID]*cozyv1.AcceptedDefinition
 	// failingSince holds when saving began to fail.
 	failingSince map[types.UID]time.Time
 }
 
 func newArchive(store history.Store) *archive {
-	return &archive{store: store, seenGood: map[types.UID]*cozyv1.AcceptedDefinition{}, failingSince: map[types.UID]time.Time{}}
+	return &archive{store: store, failingSince: map[types.UID]time.Time{}}
 }
 
-// observer returns a predicate that lets every event pass, and shows it to the archive.
+// observer returns a predicate that lets every event pass, and has the archive forget deleted definitions.
 func (a *archive) observer() predicate.Predicate {
-	return predicate.Funcs{
-		CreateFunc: func(e event.CreateEvent) bool {
-			a.observe(e.Object.(*cozyv1.ApplicationDefinition))
-			return true
-		},
-		UpdateFunc: func(e event.UpdateEvent) bool {
-			a.observe(e.ObjectNew.(*cozyv1.ApplicationDefinition))
-			return true
-		},
-		DeleteFunc: func(e event.DeleteEvent) bool {
-			a.mu.Lock()
-			defer a.mu.Unlock()
-			delete(a.seenGood, e.Object.GetUID())
-			delete(a.failingSince, e.Object.GetUID())
-			return true
-		},
-	}
-}
-
-func (a *archive) observe(def *cozyv1.ApplicationDefinition) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	switch {
-	case history.IsGood(def):
-		a.seenGood[def.UID] = def.Status.Accepted
-	case !isUnderWay(def):
-		delete(a.seenGood, def.UID)
-	}
-}
-
-// isUnderWay reports whether the accepted form is being rolled out, and has broken nothing.
-func isUnderWay(def *cozyv1.ApplicationDefinition) bool {
-	c := history.RolledOut(def)
-	if c == nil || (def.Status.Rollout != nil && def.Status.Rollout.Failed > 0) {
-		return false
-	}
-	return c.Reason == cozyv1.RolloutReasonProgressing || c.Reason == cozyv1.RolloutReasonPaused
-}
-
-// goodForm returns the accepted form if it is worth returning to, or else nil.
-func (a *archive) goodForm(def *cozyv1.ApplicationDefinition) *cozyv1.AcceptedDefinition {
-	if history.IsGood(def) {
-		return def.Status.Accepted
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if seen := a.seenGood[def.UID]; seen != nil && isUnderWay(def) && seen.Generation == def.Status.Accepted.Generation {
-		return seen
-	}
-	return nil
+	return predicate.Funcs{DeleteFunc: func(e event.DeleteEvent) bool {
+		a.settled(e.Object.GetUID())
+		return true
+	}}
 }
 
 // saveOutgoing must be called before status.accepted is replaced by another form. After an error, leave it
 // and try again. Once savePatience is over it gives up, and notes the loss in a condition of def.
 func (a *archive) saveOutgoing(ctx context.Context, releases client.Reader, def *cozyv1.ApplicationDefinition) error {
-	form := a.goodForm(def)
-	if form == nil {
+	if !history.IsGood(def) {
 		return nil
 	}
+	form := def.Status.Accepted
 	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 	defer cancel()
 	ran, err := versionsRun(ctx, releases, form)

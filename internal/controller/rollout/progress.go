@@ -16,6 +16,7 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/history"
 	"github.com/chandler-io/chandler/internal/release"
 )
 
@@ -131,9 +132,11 @@ func (p *progress) condition(def *cozyv1.ApplicationDefinition) metav1.Condition
 // writeStatus writes a pass's findings to the definition's status, if they have changed.
 func (r *reconciler) writeStatus(ctx context.Context, def *cozyv1.ApplicationDefinition, p progress) (ctrl.Result, error) {
 	before, served := def.Status.DeepCopy(), def.Served()
+	wasGood := history.IsGood(def)
 	def.Status.Rollout, def.Status.FluxWaits = &p.Rollout, p.fluxWaits
 	def.Status.FailedApplications = slices.Sorted(maps.Keys(p.failures))[:min(len(p.failures), maxRecorded)]
 	apimeta.SetStatusCondition(&def.Status.Conditions, p.condition(served))
+	history.NotePass(def, wasGood, slices.Collect(maps.Values(p.failures)))
 	for _, version := range p.versions {
 		if definition.HasVersion(served, version) && !slices.Contains(def.Status.StoredVersions, version) {
 			def.Status.StoredVersions = append(def.Status.StoredVersions, version)

@@ -42,3 +42,20 @@ func TestTheCatalogOfAnUpgradeIsUndoneAndStaysSo(t *testing.T) {
 	})
 	kinds.Check(t, testenv.Lacking(env.Chandler(t, "rollout", "status", "redis", "--timeout=2m"), "Rolled out generation 3"))
 }
+
+// An upgrade of Chandler rolls an unchanged definition out again, since it gives releases other settings.
+func TestAFormStaysGoodThroughASecondRolloutAndARestart(t *testing.T) {
+	options := testenv.Options{Dir: t.TempDir(), Without: []string{layout.Console, layout.VictoriaMetrics, layout.KWOK, layout.Scheduler}}
+	env, def := testenv.StartReleased(t, options), kinds.New(t, "Memo", "")
+	def.Annotations = map[string]string{cozyv1.RolloutAnnotation: cozyv1.RolloutPaused}
+	kinds.Define(t, env, def)
+	apps.Order(t, env, "Memo", "default", "a", "{}")
+	kinds.Await(t, env, def, cozyv1.ConditionRolledOut, metav1.ConditionTrue)
+	kinds.Check(t, env.Signal(syscall.SIGTERM))
+
+	env = testenv.Start(t, options)
+	kinds.Await(t, env, def, cozyv1.ConditionRolledOut, metav1.ConditionFalse)
+	env.Restart(t, layout.Controller)
+	kinds.Edit(t, env, def, func() { def.Spec.Release.Chart.Version = "2.0.0" })
+	kinds.Check(t, testenv.Lacking(env.Chandler(t, "rollout", "undo", "memo"), "the form of generation 1"))
+}
