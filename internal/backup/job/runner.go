@@ -26,7 +26,8 @@ const (
 
 // The causes with which a job's context ends.
 var (
-	errDeleted = Fail(chandlerv1.ReasonInterrupted, "it was deleted")
+	// ErrDeleted is also the failure of an object that was deleted before it had a job.
+	ErrDeleted = Fail(chandlerv1.ReasonInterrupted, "it was deleted")
 	// ErrStopped is also the failure of a job that the last process left unfinished.
 	ErrStopped = Fail(chandlerv1.ReasonInterrupted, "the backup controller stopped, or lost its connection to the cluster")
 )
@@ -80,7 +81,7 @@ func (r *Runner) Busy(key client.ObjectKey, current client.Object) bool {
 		return false
 	}
 	if current == nil || current.GetUID() != job.object.GetUID() || current.GetDeletionTimestamp() != nil {
-		job.cancel(errDeleted)
+		job.cancel(ErrDeleted)
 	}
 	return true
 }

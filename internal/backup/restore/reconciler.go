@@ -83,7 +83,7 @@ func (r *reconciler) start(ctx context.Context, run *run) error {
 func refusal(restore *chandlerv1.ApplicationRestore, now time.Time) error {
 	switch phase := restore.Status.Phase; {
 	case restore.DeletionTimestamp != nil:
-		return job.Fail(chandlerv1.ReasonInterrupted, "it was deleted")
+		return job.ErrDeleted
 	case phase == chandlerv1.RestorePreparing || phase == chandlerv1.RestoreRestoring:
 		return job.ErrStopped
 	case phase != chandlerv1.RestoreFinishing && now.Sub(restore.CreationTimestamp.Time) > staleAfter:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chandler-io/chandler/internal/kube/helmrecord"
 	"github.com/chandler-io/chandler/internal/kube/podowner"
+	"github.com/chandler-io/chandler/internal/ownership"
 	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/values"
 )
@@ -24,20 +25,16 @@ func (p *pass) noteLeftover(ctx context.Context) error {
 	if pause.RevisionBefore == 0 || latest == nil {
 		return nil
 	}
-	running, err := p.readRecord(ctx, pause.RevisionBefore)
+	running, err := ownership.Record(ctx, p.live, p.hr, pause.RevisionBefore)
 	if err != nil {
 		return ignoreLostRecord(err)
 	}
-	paused, err := p.readRecord(ctx, latest.Version)
+	paused, err := ownership.Record(ctx, p.live, p.hr, latest.Version)
 	if err != nil {
 		return ignoreLostRecord(err)
 	}
 	pause.Leftover = findLeftover(running.Objects, paused.Objects)
 	return nil
-}
-
-func (p *pass) readRecord(ctx context.Context, revision int) (helmrecord.Record, error) {
-	return helmrecord.Read(ctx, p.live, p.hr.GetStorageNamespace(), release.HelmName(p.hr).Name, revision)
 }
 
 // ignoreLostRecord lets the last finding stand, since Helm keeps only a few revisions.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/chandler-io/chandler/internal/controller/readiness/objects"
 	"github.com/chandler-io/chandler/internal/kube/helmrecord"
+	"github.com/chandler-io/chandler/internal/ownership"
 	"github.com/chandler-io/chandler/internal/release"
 )
 
@@ -78,15 +79,11 @@ func (p *pass) loadInventory(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) readRecord(ctx context.Context, revision int) (helmrecord.Record, error) {
-	return helmrecord.Read(ctx, p.live, p.hr.GetStorageNamespace(), release.HelmName(p.hr).Name, revision)
-}
-
 func (p *pass) readInventory(ctx context.Context, revision int) (inventory, error) {
 	if p.hr.Spec.KubeConfig != nil {
 		return inventory{}, nil // the objects are in another cluster
 	}
-	record, err := p.readRecord(ctx, revision)
+	record, err := ownership.Record(ctx, p.live, p.hr, revision)
 	if errors.Is(err, helmrecord.ErrUnreadable) {
 		log.FromContext(ctx).Error(err, "Cannot tell which objects a release has")
 		return inventory{unreadable: true}, nil

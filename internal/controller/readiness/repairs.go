@@ -16,6 +16,7 @@ import (
 	"github.com/chandler-io/chandler/internal/controller/events"
 	"github.com/chandler-io/chandler/internal/controller/readiness/objects"
 	"github.com/chandler-io/chandler/internal/controller/readiness/repair"
+	"github.com/chandler-io/chandler/internal/ownership"
 	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/release/cause"
 )
@@ -98,7 +99,7 @@ func (p *pass) replaceUnusedVolumes(ctx context.Context) error {
 		latest == nil || latest.ConfigDigest != p.hr.Status.LastAttemptedConfigDigest || !repair.RefusedAsImmutable(released.Message) {
 		return nil
 	}
-	record, err := p.readRecord(ctx, latest.Version)
+	record, err := ownership.Record(ctx, p.live, p.hr, latest.Version)
 	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
