@@ -5,6 +5,7 @@ metadata:
   annotations:
     # The namespace goes only once Flux has uninstalled what is inside. A worker that waited for it could be the one needed for that.
     chandler.io/uninstall-wait: "false"
+    chandler.io/tenants: "true"
 spec:
   application:
     kind: Tenant
@@ -26,7 +27,7 @@ spec:
         properties:
           quota:
             type: object
-            description: The most that the namespace may reserve. What is left out is unlimited. Sub-tenants have quotas of their own.
+            description: The most that it may reserve. What is left out is unlimited. At and below a reseller, this covers its sub-tenants too.
             properties:
               cpu:
                 x-kubernetes-int-or-string: true
@@ -70,6 +71,36 @@ spec:
             description: The Pod Security level that pods must meet. A privileged pod can take over its node.
             default: baseline
             enum: [restricted, baseline, privileged]
+          subTenants:
+            type: object
+            description: Makes it a reseller. Its admins may create sub-tenants, whose quotas come out of its own and whose security is never weaker.
+            properties:
+              max:
+                type: integer
+                description: The most tenants that may be below it, at any depth.
+                minimum: 0
+                maximum: 1000
+            required: [max]
+          suspended:
+            type: boolean
+            description: Stop every pod in and below it, and let its roles only read. Volumes, passwords and addresses stay.
+          billing:
+            type: object
+            description: For its invoices.
+            properties:
+              name:
+                type: string
+                description: The customer's name.
+                maxLength: 200
+              reference:
+                type: string
+                description: A customer number or a purchase order.
+                maxLength: 100
+              discountPercent:
+                type: number
+                description: Taken off each invoice's sum.
+                minimum: 0
+                maximum: 100
   release:
     prefix: tenant-
     # The chart makes a namespace, which no namespace-bound account may do.
@@ -91,3 +122,6 @@ spec:
     - [spec, podSecurity]
     - [spec, isolated]
     - [spec, allowFrom]
+    - [spec, subTenants]
+    - [spec, billing]
+    - [spec, suspended]

@@ -59,6 +59,8 @@ type Settings struct {
 	DisableUninstallWait bool
 	// KeepWhileUsed refuses the deletion of an application that another one uses.
 	KeepWhileUsed bool
+	// MakesTenants is set for a kind whose applications are tenants.
+	MakesTenants bool
 	// Halted is set while the rollout of this generation has stopped on failures.
 	Halted bool
 }
@@ -124,6 +126,7 @@ func (s *Settings) readAnnotations() (errs field.ErrorList) {
 	s.DisableWait, s.AsksFluxToWait = boolean(cozyv1.DisableWaitAnnotation)
 	_, s.DisableUninstallWait = boolean(cozyv1.UninstallWaitAnnotation)
 	s.KeepWhileUsed, _ = boolean(cozyv1.KeepWhileUsedAnnotation)
+	s.MakesTenants, _ = boolean(cozyv1.TenantsAnnotation)
 	return errs
 }
 
@@ -132,7 +135,7 @@ func ReleaseAnnotations(def *cozyv1.ApplicationDefinition) map[string]string {
 	var kept map[string]string
 	for _, key := range []string{
 		cozyv1.InstallTimeoutAnnotation, cozyv1.UpgradeTimeoutAnnotation, cozyv1.DisableWaitAnnotation, cozyv1.UninstallWaitAnnotation,
-		cozyv1.KeepWhileUsedAnnotation, cozyv1.SwitchChartAnnotation,
+		cozyv1.KeepWhileUsedAnnotation, cozyv1.TenantsAnnotation, cozyv1.SwitchChartAnnotation,
 	} {
 		if value, ok := def.Annotations[key]; ok {
 			if kept == nil {

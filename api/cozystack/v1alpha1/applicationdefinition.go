@@ -22,6 +22,9 @@ const (
 	UninstallWaitAnnotation = "chandler.io/uninstall-wait"
 	// KeepWhileUsedAnnotation, when "true", refuses the deletion of an application that a monitor names with UsesLabelPrefix.
 	KeepWhileUsedAnnotation = "chandler.io/keep-while-used"
+	// TenantsAnnotation, when "true", says that each application of the kind is a tenant: its chart makes a tenant's
+	// namespace, and its spec has the fields of the catalog's Tenant.
+	TenantsAnnotation = "chandler.io/tenants"
 	// SwitchChartAnnotation acknowledges that existing releases may move to another chart. Its value
 	// names that chart, as the RolledOut condition spells it.
 	SwitchChartAnnotation = "chandler.io/switch-chart-to"
