@@ -1,5 +1,5 @@
 // Package tenancy has the rules of the tenant tree: what a reseller may give its sub-tenants, and how far a suspension
-// reaches. It talks to no cluster. The server refuses writes by these rules, and the controller enforces them.
+// reaches. The server refuses writes by these rules, and the controller enforces them.
 package tenancy
 
 import (
@@ -8,7 +8,6 @@ import (
 	"net/netip"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // Spec is the spec of a tenant, whose kind has cozyv1.TenantsAnnotation.
@@ -22,12 +21,6 @@ type Spec struct {
 	Suspended  bool        `json:"suspended"`
 	Billing    Billing     `json:"billing"`
 }
-
-// Quota holds amounts by the names of the fields of spec.quota. What it lacks is unlimited.
-type Quota map[Resource]resource.Quantity
-
-// Resource is the name of a field of spec.quota.
-type Resource string
 
 // SubTenants bounds what lies below a reseller.
 type SubTenants struct {
