@@ -20,6 +20,20 @@ spec:
     - name: v1alpha1
       served: true
       storage: true
+      additionalPrinterColumns:
+      - {name: Tenant-Namespace, type: string, jsonPath: .status.namespace}
+      - {name: CPU-Used, type: string, jsonPath: .status.used.cpu}
+      - {name: CPU-Quota, type: string, jsonPath: .spec.quota.cpu}
+      - {name: Memory-Used, type: string, jsonPath: .status.used.memory}
+      - {name: Memory-Quota, type: string, jsonPath: .spec.quota.memory}
+      - {name: Storage-Used, type: string, jsonPath: .status.used.storage}
+      - {name: Storage-Quota, type: string, jsonPath: .spec.quota.storage}
+      - {name: Suspended, type: boolean, jsonPath: .status.suspended}
+      - {name: LB-Used, type: string, jsonPath: .status.used.loadBalancers, priority: 1}
+      - {name: LB-Quota, type: integer, jsonPath: .spec.quota.loadBalancers, priority: 1}
+      - {name: Apps-Used, type: string, jsonPath: .status.used.applications, priority: 1}
+      - {name: Apps-Quota, type: integer, jsonPath: .spec.quota.applications, priority: 1}
+      - {name: Sub-Tenants, type: integer, jsonPath: .status.subTenants, priority: 1}
       schema:
         type: object
         description: A namespace for one customer or team. Deleting it deletes everything inside, sub-tenants included.
@@ -101,6 +115,8 @@ spec:
                 description: Taken off each invoice's sum.
                 minimum: 0
                 maximum: 100
+  operations:
+    cannotPause: set spec.suspended to stop the applications in it
   release:
     prefix: tenant-
     # The chart makes a namespace, which no namespace-bound account may do.

@@ -53,10 +53,31 @@ rules:
 - apiGroups: [cozystack.io]
   resources: [workloads, workloadmonitors]
   verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [get, list, watch]
 # Through a RoleBinding, this is the one namespace that holds the binding.
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get]
+---
+# A RoleBinding cannot give a right on what has no namespace, and tenants' groups cannot be listed here in advance.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: chandler-storage-class-reader
+rules:
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: chandler-storage-class-reader
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: chandler-storage-class-reader}
+subjects:
+- {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
 ---
 # What a chart may make. Left out on purpose: Flux's kinds, which would lend Flux's identity; the namespace, its
 # quota and limits; Workloads; writes to endpoints and to any status; exec, tokens, bind, escalate and impersonate.

@@ -20,9 +20,11 @@ import (
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/meter"
 	"github.com/chandler-io/chandler/internal/controller/acceptance"
 	"github.com/chandler-io/chandler/internal/controller/access"
+	"github.com/chandler-io/chandler/internal/controller/accounts"
 	"github.com/chandler-io/chandler/internal/controller/apiservice"
 	"github.com/chandler-io/chandler/internal/controller/backups"
 	"github.com/chandler-io/chandler/internal/controller/certificate"
@@ -34,6 +36,9 @@ import (
 	"github.com/chandler-io/chandler/internal/controller/roles"
 	"github.com/chandler-io/chandler/internal/controller/rollout"
 	"github.com/chandler-io/chandler/internal/controller/seeding"
+	"github.com/chandler-io/chandler/internal/controller/served"
+	"github.com/chandler-io/chandler/internal/controller/suspension"
+	"github.com/chandler-io/chandler/internal/controller/tenants"
 	"github.com/chandler-io/chandler/internal/conversion/webhook"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/kube/scheme"
@@ -100,7 +105,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 	if err != nil {
 		return err
 	}
-	group := opts.Platform.APIGroup()
+	group, kinds := opts.Platform.APIGroup(), served.NewKinds(mgr.GetClient(), opts.Platform)
 	err = errors.Join(
 		// Serving definitions as kinds.
 		certificate.Setup(mgr, opts.Namespace, serving),
@@ -112,6 +117,10 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		roles.SetupKinds(mgr, grants, group),
 		roles.SetupNamespaces(ctx, mgr, grants),
 		access.Setup(ctx, mgr, grants, group),
+		accounts.Setup(ctx, mgr, grants),
+		// Resellers' quotas, and suspensions.
+		tenants.Setup(ctx, mgr, grants, kinds),
+		suspension.Setup(mgr, grants, kinds),
 		// Whether each application is ready, and why not.
 		readiness.Setup(ctx, mgr, grants, opts.Platform),
 		// What applications and namespaces need of their backups.
@@ -150,6 +159,8 @@ func newManager(cfg *rest.Config, opts Options) (ctrl.Manager, error) {
 			ByObject: map[client.Object]cache.ByObject{
 				&helmv2.HelmRelease{}:           {Label: applications, Transform: trimRelease},
 				&chandlerv1.ApplicationBackup{}: {Transform: backups.Trim},
+				&cozyv1.Workload{}:              {Transform: tenants.TrimWorkload},
+				&corev1.ServiceAccount{}:        {Namespaces: map[string]cache.Config{chandlerv1.AccountsNamespace: {}}},
 			},
 		},
 		// Reading one of these must not start a watch of all of them.

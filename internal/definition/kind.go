@@ -118,8 +118,11 @@ func HasVersion(def *cozyv1.ApplicationDefinition, name string) bool {
 func (s *Settings) FormDigest() string {
 	spec := s.Definition.Spec
 	sum := sha256.New()
-	// These types always encode.
-	_ = json.NewEncoder(sum).Encode([]any{s.Definition.UID, spec.Application, spec.Release.Prefix, s.description(), s.FixedPaths, s.UnrecordedVersion})
+	parts := []any{s.Definition.UID, spec.Application, spec.Release.Prefix, s.description(), s.FixedPaths, s.UnrecordedVersion}
+	if s.MakesTenants {
+		parts = append(parts, cozyv1.TenantsAnnotation)
+	}
+	_ = json.NewEncoder(sum).Encode(parts) // these types always encode
 	return hex.EncodeToString(sum.Sum(nil)[:6])
 }
 

@@ -2,6 +2,7 @@ package definition
 
 import (
 	"encoding/json"
+	"maps"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -93,7 +94,7 @@ func (k *Kind) objectSchema(spec schema) *schema {
 		"paused":     {Type: "boolean", Description: "Stops every pod. Volumes, passwords and addresses stay, and only they are billed."},
 		"protected":  {Type: "boolean", Description: "Refuses the deletion of the application, and of each Tenant and namespace above it."},
 		"spec":       spec,
-		"status":     statusSchema(),
+		"status":     k.statusSchema(),
 	}}
 	if len(spec.Required) > 0 {
 		root.Required = []string{"spec"}
@@ -101,14 +102,14 @@ func (k *Kind) objectSchema(spec schema) *schema {
 	return root
 }
 
-func statusSchema() schema {
+func (k *Kind) statusSchema() schema {
 	text := func(description string) schema { return schema{Type: "string", Description: description} }
 	generation := schema{Type: "integer", Format: "int64", Description: "The last generation that Flux acted on."}
 	list := func(description string, fields map[string]schema) schema {
 		item := &schema{Type: "object", Properties: fields}
 		return schema{Type: "array", Description: description, Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: item}}
 	}
-	return schema{Type: "object", Description: "The state of the application's release. It cannot be written.", Properties: map[string]schema{
+	status := schema{Type: "object", Description: "The state of the application's release. It cannot be written.", Properties: map[string]schema{
 		"observedGeneration": generation,
 		"phase":              text("The state in one word: Pending, Installing, Updating, Ready, Degraded, Failed, Paused or Deleting."),
 		"version":            text("The version of the chart that runs."),
@@ -126,6 +127,19 @@ func statusSchema() schema {
 			"name": text("The object's name, in the application's namespace."),
 		}),
 	}}
+	if k.MakesTenants {
+		amounts := func(description string) schema {
+			return schema{Type: "object", Description: description, AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: &schema{Type: "string"}}}
+		}
+		maps.Copy(status.Properties, map[string]schema{
+			"namespace":  text("The namespace that it has made."),
+			"used":       amounts("What it holds, by the fields of spec.quota. At and below a reseller, this includes the tenants below it."),
+			"delegated":  amounts("How much of its quota has gone to the tenants below it."),
+			"subTenants": {Type: "integer", Description: "The number of tenants below it, at any depth."},
+			"suspended":  {Type: "boolean", Description: "Whether it, or a tenant above it, is suspended."},
+		})
+	}
+	return status
 }
 
 // schemaText returns the schema of spec in one of the definition's versions, and the field that holds it.

@@ -130,6 +130,12 @@ func (s *Settings) readAnnotations() (errs field.ErrorList) {
 	return errs
 }
 
+// MakesTenants is Settings.MakesTenants, for a caller that needs no other setting.
+func MakesTenants(def *cozyv1.ApplicationDefinition) bool {
+	makes, _ := strconv.ParseBool(def.Annotations[cozyv1.TenantsAnnotation])
+	return makes
+}
+
 // ReleaseAnnotations returns those of a definition's annotations that affect its releases.
 func ReleaseAnnotations(def *cozyv1.ApplicationDefinition) map[string]string {
 	var kept map[string]string

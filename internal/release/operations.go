@@ -21,6 +21,8 @@ type Operations struct {
 	// Paused and Protected are as the user wrote them, so that false reads back as false. ProtectedLabel is what protects.
 	Paused    *bool `json:"paused,omitempty"`
 	Protected *bool `json:"protected,omitempty"`
+	// Suspended is set while the application's tenant is suspended. It pauses the application, whatever Paused says.
+	Suspended bool `json:"suspended,omitempty"`
 
 	// Pause is set from the request for a pause until all of it has been undone.
 	Pause *Pause `json:"pause,omitempty"`
@@ -76,8 +78,11 @@ func Switches(hr metav1.Object) (paused, protected *bool) {
 	return o.Paused, o.shownProtected(hr)
 }
 
-// IsPaused reports whether the user wants the application paused.
-func (o Operations) IsPaused() bool { return o.Paused != nil && *o.Paused }
+// IsPaused reports whether the application is to be paused, for its user or for a suspension of its tenant.
+func (o Operations) IsPaused() bool { return o.PausedByUser() || o.Suspended }
+
+// PausedByUser reports whether the field "paused" is true.
+func (o Operations) PausedByUser() bool { return o.Paused != nil && *o.Paused }
 
 func (o *Operations) beginRound(now metav1.Time) {
 	o.Round, o.RoundBegan, o.Trouble = o.Round+1, now, ""

@@ -50,22 +50,51 @@ var retainClaims = helmv2.PostRenderer{Kustomize: &helmv2.Kustomize{Patches: []k
 	Patch:  `{"apiVersion":"apps/v1","kind":"StatefulSet","metadata":{"name":"any"},"spec":{"persistentVolumeClaimRetentionPolicy":{"whenScaled":"Retain"}}}`,
 }}}}
 
-// setPaused stores the field "paused". A pause that has yet to be undone goes on in the way that it began.
+// setPaused stores the field "paused".
 func (o *Operations) setPaused(hr *helmv2.HelmRelease, kind *definition.Kind, paused *bool, now metav1.Time) error {
-	was := o.IsPaused()
-	if o.Paused = paused; o.IsPaused() == was {
-		return nil
-	}
-	if why := kind.Definition.Spec.Operations.CannotPause; why != "" && !was {
+	was, wasByUser := o.IsPaused(), o.PausedByUser()
+	o.Paused = paused
+	if why := kind.Definition.Spec.Operations.CannotPause; why != "" && o.PausedByUser() && !wasByUser {
 		return field.Forbidden(field.NewPath("paused"), "this kind cannot be paused: "+why)
 	}
+	if o.IsPaused() == was {
+		return nil
+	}
+	byChart, err := LeftToChart(hr, kind, kind.PausesByChart)
+	if err != nil && o.Pause == nil {
+		return field.Forbidden(field.NewPath("paused"), err.Error())
+	}
+	o.turnPause(hr, byChart, now)
+	if o.IsPaused() && o.Pause.ByChart && hr.UID == "" {
+		return o.GivePauseValues(hr, &kind.Settings) // a new release has nothing that the controller must shield first
+	}
+	return nil
+}
+
+// SetSuspended returns a copy of hr that records whether its tenant is suspended. Kind is nil if it has no definition.
+func SetSuspended(hr *helmv2.HelmRelease, kind *definition.Kind, suspended bool) (*helmv2.HelmRelease, error) {
+	o, err := ReadOperations(hr)
+	if err != nil {
+		return nil, err
+	}
+	next, was := hr.DeepCopy(), o.IsPaused()
+	o.Suspended = suspended
+	if o.IsPaused() != was {
+		byChart := false
+		if kind != nil {
+			byChart, _ = LeftToChart(hr, kind, kind.PausesByChart) // a faulty definition must not hold up a suspension
+		}
+		o.turnPause(next, byChart, metav1.Now())
+	}
+	o.Store(next)
+	return next, nil
+}
+
+// turnPause follows a change of IsPaused. A pause that has yet to be undone goes on in the way that it began.
+func (o *Operations) turnPause(hr *helmv2.HelmRelease, byChart bool, now metav1.Time) {
 	o.beginRound(now)
 	o.Restart = nil // the pods that come back are all new
 	if o.Pause == nil {
-		byChart, err := LeftToChart(hr, kind, kind.PausesByChart)
-		if err != nil {
-			return field.Forbidden(field.NewPath("paused"), err.Error())
-		}
 		o.Pause = &Pause{ByChart: byChart, Installed: Latest(hr) != nil}
 		if outcome, reason := OutcomeOf(hr, now.Time); outcome == Failed {
 			a, _ := readApplied(hr)
@@ -73,14 +102,9 @@ func (o *Operations) setPaused(hr *helmv2.HelmRelease, kind *definition.Kind, pa
 		}
 	}
 	o.Pause.Stopped, o.Pause.Remaining = false, ""
-	switch {
-	case was:
-	case !o.Pause.ByChart && !hr.Spec.Suspend:
+	if o.IsPaused() && !o.Pause.ByChart && !hr.Spec.Suspend {
 		hr.Spec.Suspend, o.Pause.Suspends = true, true
-	case o.Pause.ByChart && hr.UID == "":
-		return o.GivePauseValues(hr, &kind.Settings) // a new release has nothing that the controller must shield first
 	}
-	return nil
 }
 
 // HasPauseValues reports whether the chart has been told to pause.
@@ -155,6 +179,10 @@ func (o Operations) PauseVerdict(hr *helmv2.HelmRelease) Verdict {
 		return flux
 	case !o.IsPaused():
 		return Waiting(appsv1.ReasonProgressing, o.withTrouble("It is being resumed."))
+	case o.Suspended && o.Pause.Stopped:
+		return paused("Its tenant is suspended, so it is paused, with its volumes, passwords and addresses. Ask your provider to lift the suspension.")
+	case o.Suspended:
+		return paused(o.withTrouble("Its tenant is suspended, so it is being paused."))
 	case o.Pause.Stopped && o.Pause.ByChart:
 		return paused("It is paused, with its volumes, passwords and addresses. Resume it to use it.")
 	case o.Pause.Stopped:

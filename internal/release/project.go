@@ -71,6 +71,7 @@ func projectStatus(hr *helmv2.HelmRelease, offset int64) appsv1.ApplicationStatu
 	observed, health := ReadObserved(hr), ReadHealth(hr)
 	ready := readinessOf(hr, health)
 	status := appsv1.ApplicationStatus{Phase: ready.phase, Version: runningVersion(hr, health), Resources: observed.Resources, LastBackup: LastBackup(hr)}
+	status.TenantStatus = ReadTenantState(hr).TenantStatus
 	if hr.Status.ObservedGeneration > 0 {
 		status.ObservedGeneration = hr.Status.ObservedGeneration + offset
 	}

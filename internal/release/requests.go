@@ -35,6 +35,8 @@ func CheckOperable(hr *helmv2.HelmRelease) error {
 	switch {
 	case readMetadata(hr).DeletionTimestamp != nil:
 		return errors.New("it is being deleted")
+	case o.Suspended:
+		return errors.New("its tenant is suspended")
 	case o.IsPaused():
 		return errors.New("it is paused; resume it first")
 	case o.Pause != nil:

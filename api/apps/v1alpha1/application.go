@@ -7,6 +7,7 @@ package v1alpha1
 
 import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -68,6 +69,22 @@ type ApplicationStatus struct {
 	Resources []ExposedResource `json:"resources,omitempty"`
 	// LastBackup is the time of the newest good backup.
 	LastBackup *metav1.Time `json:"lastBackup,omitempty"`
+	// TenantStatus is empty unless the application is a tenant.
+	TenantStatus `json:",inline"`
+}
+
+// TenantStatus is the part of the status that only tenants have. Its amounts are by the fields of spec.quota.
+type TenantStatus struct {
+	// Namespace is the one that the tenant has made.
+	Namespace string `json:"namespace,omitempty"`
+	// Used is what the tenant holds. At and below a reseller, that includes the tenants below it.
+	Used map[string]resource.Quantity `json:"used,omitempty"`
+	// Delegated is how much of its quota has gone to the tenants below it.
+	Delegated map[string]resource.Quantity `json:"delegated,omitempty"`
+	// SubTenants counts the tenants below it, at any depth.
+	SubTenants int `json:"subTenants,omitempty"`
+	// Suspended is set while it, or a tenant above it, is suspended.
+	Suspended bool `json:"suspended,omitempty"`
 }
 
 // ExposedResource names an object in the application's namespace.

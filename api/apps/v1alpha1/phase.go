@@ -53,6 +53,8 @@ const (
 	ReasonObjectMissing = "ObjectMissing"
 	// ReasonObjectNotReady means that an object of the chart, such as an operator's, says that it is not ready.
 	ReasonObjectNotReady = "ObjectNotReady"
+	// ReasonBeyondReseller means that a sub-tenant asks for what its reseller may not give, other than quota.
+	ReasonBeyondReseller = "BeyondReseller"
 	ReasonPaused         = "Paused"
 	ReasonDeleting       = "Deleting"
 )

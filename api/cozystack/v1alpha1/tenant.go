@@ -15,6 +15,19 @@ const (
 	TenantLabelPrefix = "tenant.cozystack.io/"
 )
 
+// Labels that the controller keeps on tenants' namespaces. Admission policies go by them.
+const (
+	// ResellerLabel is "true" on a reseller's namespace.
+	ResellerLabel = "chandler.io/reseller"
+	// HasShareLabel is "true" on a namespace below a reseller once it has been given its share of the quota.
+	HasShareLabel = "chandler.io/has-share"
+	// SuspendedFromLabel is on each namespace in and below a suspended tenant. It names the namespace above whose
+	// admins imposed the suspension. Only those with rights there may still write.
+	SuspendedFromLabel = "chandler.io/suspended-from"
+	// StoppedLabel is "true" on a suspended namespace once its last pod has gone.
+	StoppedLabel = "chandler.io/stopped"
+)
+
 // TenantLabel returns the key of the label that marks a tenant's namespace and its descendants.
 func TenantLabel(namespace string) string { return TenantLabelPrefix + namespace }
 

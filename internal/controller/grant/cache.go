@@ -14,9 +14,10 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/kube/helmrecord"
+	"github.com/chandler-io/chandler/internal/tenancy"
 )
 
-// The annotations by which Helm marks a release's objects. The cache keeps no others.
+// The annotations by which Helm marks a release's objects. The cache keeps these, and a namespace's share.
 const (
 	HelmNameAnnotation      = helmrecord.NameAnnotation
 	HelmNamespaceAnnotation = helmrecord.NamespaceAnnotation
@@ -49,7 +50,9 @@ func trim(in any) (any, error) {
 	}
 	obj.SetManagedFields(nil)
 	annotations := obj.GetAnnotations()
-	maps.DeleteFunc(annotations, func(key, _ string) bool { return key != HelmNameAnnotation && key != HelmNamespaceAnnotation })
+	maps.DeleteFunc(annotations, func(key, _ string) bool {
+		return key != HelmNameAnnotation && key != HelmNamespaceAnnotation && key != tenancy.ShareAnnotation
+	})
 	if len(annotations) == 0 {
 		obj.SetAnnotations(nil)
 	}

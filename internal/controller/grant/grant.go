@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 )
 
 // The ClusterRoles that the chart ships for binding in a namespace.
@@ -19,6 +21,9 @@ const (
 	UseRole       = "chandler-use"
 	AdminRole     = "chandler-admin"
 	InstallerRole = "chandler-installer"
+	// ResellerRole writes tenants, and AccountsRole TenantAccounts.
+	ResellerRole = "chandler-reseller"
+	AccountsRole = "chandler-accounts"
 )
 
 // ProtectedLabel marks an object as the platform's. An admission policy keeps charts from changing it.
@@ -30,6 +35,11 @@ func Ours(obj metav1.Object) bool { return obj.GetLabels()[ProtectedLabel] == "t
 // ClusterRole refers to a ClusterRole.
 func ClusterRole(name string) rbacv1.RoleRef {
 	return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: name}
+}
+
+// Group refers to the people who have a role in a tenant's namespace.
+func Group(namespace string, role chandlerv1.TenantRole) rbacv1.Subject {
+	return rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: namespace + "-" + string(role)}
 }
 
 // Role creates or corrects a Role. It writes nothing if the cached one is right.

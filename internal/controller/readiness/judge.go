@@ -54,6 +54,9 @@ func (p *pass) judge(ctx context.Context) (release.Health, error) {
 	if p.operations.Restart != nil && flux.Status == metav1.ConditionTrue && next.Status != metav1.ConditionFalse {
 		next.Verdict = p.operations.RestartVerdict() // all is well between the turns of two controllers, too
 	}
+	if p.settings.MakesTenants && next.Status == metav1.ConditionTrue {
+		next.Verdict = release.TenantVerdict(p.hr, next)
+	}
 	if next.Status == metav1.ConditionTrue {
 		next.LastReady = &release.Milestone{
 			Generation: p.hr.Generation, Revision: revision, ChartVersion: p.hr.Status.LastAttemptedRevision, Round: next.Round,

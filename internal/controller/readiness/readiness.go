@@ -89,6 +89,7 @@ func releaseChanged(e event.UpdateEvent) bool {
 		before.Status.ObservedGeneration != after.Status.ObservedGeneration || untouched(before) != untouched(after) ||
 		before.Annotations[release.HealthAnnotation] != after.Annotations[release.HealthAnnotation] ||
 		before.Annotations[release.OperationsAnnotation] != after.Annotations[release.OperationsAnnotation] ||
+		before.Annotations[release.TenantAnnotation] != after.Annotations[release.TenantAnnotation] ||
 		release.RevisionID(before) != release.RevisionID(after) || release.FluxVerdict(before) != release.FluxVerdict(after)
 }
 

@@ -18,6 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/controller/grant"
+	"github.com/chandler-io/chandler/internal/definition"
 )
 
 // The chart ships these ClusterRoles without rules, and Kubernetes aggregates them into the tenant and
@@ -40,7 +42,7 @@ func SetupKinds(mgr manager.Manager, c cluster.Cluster, group string) error {
 		return []reconcile.Request{{}}
 	})
 	kept := predicate.NewPredicateFuncs(func(obj client.Object) bool {
-		return slices.Contains([]string{readRole, useRole, writeRole}, obj.GetName())
+		return slices.Contains([]string{readRole, useRole, writeRole, grant.ResellerRole}, obj.GetName())
 	})
 	return builder.ControllerManagedBy(mgr).Named("kind-roles").
 		Watches(&cozyv1.ApplicationDefinition{}, all).
@@ -53,7 +55,7 @@ func (r *kindsReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (r
 	if err := r.definitions.List(ctx, &definitions, client.UnsafeDisableDeepCopy); err != nil {
 		return reconcile.Result{}, err
 	}
-	var all, offered []string
+	var all, offered, tenants []string
 	for i := range definitions.Items {
 		def := &definitions.Items[i]
 		served := def.Served()
@@ -61,6 +63,9 @@ func (r *kindsReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (r
 			continue
 		}
 		all = append(all, served.Spec.Application.Plural)
+		if definition.MakesTenants(served) {
+			tenants = append(tenants, served.Spec.Application.Plural)
+		}
 		// A restriction holds even while the rest of the edit that brought it is refused.
 		if !served.Spec.Application.PlatformOnly && !def.Spec.Application.PlatformOnly {
 			offered = append(offered, served.Spec.Application.Plural)
@@ -73,6 +78,7 @@ func (r *kindsReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (r
 		r.setRules(ctx, useRole, r.rule(offered, []string{"/log"}, "get"), r.rule(offered, []string{"/portforward"}, "get", "create")),
 		r.setRules(ctx, writeRole, r.rule(offered, objects, "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"),
 			r.rule(offered, []string{"/restart", "/rotate"}, "create")),
+		r.setRules(ctx, grant.ResellerRole, r.rule(tenants, []string{""}, "create", "update", "patch", "delete", "deletecollection")),
 	)
 }
 

@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/controller/grant"
 	"github.com/chandler-io/chandler/internal/release"
@@ -31,16 +32,10 @@ import (
 // installerIndex finds the releases that install as the installer account.
 const installerIndex = "usesInstaller"
 
-// tenantBindings holds, by the name of a binding, its role and the suffix of its groups.
-var tenantBindings = map[string]struct{ role, suffix string }{
-	"chandler-tenant-view":  {grant.ViewRole, "-view"},
-	"chandler-tenant-use":   {grant.UseRole, "-use"},
-	"chandler-tenant-admin": {grant.AdminRole, "-admin"},
-}
-
 type namespaceReconciler struct {
-	client   client.Client
-	releases client.Reader
+	client client.Client
+	// cached has the releases and the accounts.
+	cached client.Reader
 }
 
 // SetupNamespaces adds the reconciler of namespaces. c comes from grant.NewCluster.
@@ -63,13 +58,15 @@ func SetupNamespaces(ctx context.Context, mgr manager.Manager, c cluster.Cluster
 		_, tenant := tenantBindings[obj.GetName()]
 		return tenant || obj.GetName() == cozyv1.InstallerServiceAccount
 	})
+	r := &namespaceReconciler{client: c.GetClient(), cached: mgr.GetClient()}
 	return builder.ControllerManagedBy(mgr).Named("namespace-roles").
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 		Watches(&helmv2.HelmRelease{}, itsNamespace, builder.WithPredicates(startsToUse)).
+		Watches(&chandlerv1.TenantAccount{}, handler.EnqueueRequestsFromMapFunc(r.reachedBy)).
 		WatchesRawSource(source.Kind[client.Object](c.GetCache(), &corev1.Namespace{}, &handler.EnqueueRequestForObject{})).
 		WatchesRawSource(source.Kind[client.Object](c.GetCache(), &corev1.ServiceAccount{}, itsNamespace)).
 		WatchesRawSource(source.Kind[client.Object](c.GetCache(), &rbacv1.RoleBinding{}, itsNamespace, kept)).
-		Complete(&namespaceReconciler{client: c.GetClient(), releases: mgr.GetClient()})
+		Complete(r)
 }
 
 func usesInstaller(obj client.Object) bool {
@@ -84,7 +81,7 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, req reconcile.Reque
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	var users helmv2.HelmReleaseList
-	err := r.releases.List(ctx, &users, client.InNamespace(namespace.Name), client.MatchingFields{installerIndex: "true"}, client.Limit(1))
+	err := r.cached.List(ctx, &users, client.InNamespace(namespace.Name), client.MatchingFields{installerIndex: "true"}, client.Limit(1))
 	if err == nil && (len(users.Items) > 0 || cozyv1.IsTenant(namespace.Name, namespace.Labels)) {
 		err = r.provisionInstaller(ctx, namespace.Name)
 	}
@@ -102,25 +99,6 @@ func (r *namespaceReconciler) provisionInstaller(ctx context.Context, namespace 
 	err := r.client.Get(ctx, client.ObjectKeyFromObject(account), &corev1.ServiceAccount{})
 	if apierrors.IsNotFound(err) {
 		err = grant.Settled(r.client.Create(ctx, account))
-	}
-	return err
-}
-
-// bindTenant binds the groups of a tenant and its ancestors, and unbinds them if the namespace is no tenant's.
-func (r *namespaceReconciler) bindTenant(ctx context.Context, namespace *corev1.Namespace) (err error) {
-	tenants := append(cozyv1.Ancestors(namespace.Name, namespace.Labels), namespace.Name)
-	for name, binding := range tenantBindings {
-		if !cozyv1.IsTenant(namespace.Name, namespace.Labels) {
-			key := client.ObjectKey{Namespace: namespace.Name, Name: name}
-			err = errors.Join(err, grant.Revoke(ctx, r.client, key, &rbacv1.RoleBinding{}))
-			continue
-		}
-		var groups []rbacv1.Subject
-		for _, tenant := range tenants {
-			groups = append(groups, rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: tenant + binding.suffix})
-		}
-		meta := metav1.ObjectMeta{Namespace: namespace.Name, Name: name}
-		err = errors.Join(err, grant.Binding(ctx, r.client, meta, grant.ClusterRole(binding.role), groups))
 	}
 	return err
 }

@@ -12,13 +12,17 @@ import (
 
 // Definition returns the definition that serves a release's kind, for reading only, or nil.
 func Definition(ctx context.Context, c client.Reader, hr client.Object) *cozyv1.ApplicationDefinition {
-	var defs cozyv1.ApplicationDefinitionList
-	// The cache fails only when the process is stopping.
-	_ = c.List(ctx, &defs, client.UnsafeDisableDeepCopy)
-	for i := range defs.Items {
-		if def := &defs.Items[i]; def.Status.Accepted != nil && def.Spec.Application.Kind == hr.GetLabels()[appsv1.KindLabel] {
+	defs := definitions(ctx, c)
+	for i := range defs {
+		if def := &defs[i]; def.Status.Accepted != nil && def.Spec.Application.Kind == hr.GetLabels()[appsv1.KindLabel] {
 			return def
 		}
 	}
 	return nil
+}
+
+func definitions(ctx context.Context, c client.Reader) []cozyv1.ApplicationDefinition {
+	var defs cozyv1.ApplicationDefinitionList
+	_ = c.List(ctx, &defs, client.UnsafeDisableDeepCopy) // the cache fails only when the process is stopping
+	return defs.Items
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 	"github.com/chandler-io/chandler/internal/server/apps/offer"
 	"github.com/chandler-io/chandler/internal/server/apps/storage"
+	"github.com/chandler-io/chandler/internal/server/apps/tenants"
 	"github.com/chandler-io/chandler/internal/server/subresources"
 )
 
@@ -35,6 +36,7 @@ type registry struct {
 	releases   *mirror.Mirror
 	gate       offer.Gate
 	guard      *capacity.Guard
+	tenants    *tenants.Guard
 	namespaces *protection.Namespaces
 	convertors *extensionsconversion.CRConverterFactory
 
@@ -64,6 +66,10 @@ func watchDefinitions(ctx context.Context, cluster *rest.Config, factory informe
 		all, _ := namespaces.List(labels.Everything()) // a lister fails only on a bad selector
 		return all
 	}}
+	r.tenants = &tenants.Guard{
+		Live: r.gate.Cluster.Client, Quotas: factory.Core().V1().ResourceQuotas().Lister(), Releases: releases,
+		Kinds: r.kinds, MadeBy: r.namespaces.MadeBy, Capacity: r.guard,
+	}
 	cfg := rest.CopyConfig(cluster)
 	cfg.APIPath, cfg.GroupVersion, cfg.NegotiatedSerializer = "/apis", &cozyv1.GroupVersion, serializer.NewCodecFactory(scheme.New()).WithoutConversion()
 	client, err := rest.RESTClientFor(cfg)
@@ -118,7 +124,7 @@ func (r *registry) put(def *cozyv1.ApplicationDefinition) {
 		klog.ErrorS(err, "Cannot serve an accepted definition", "definition", def.Name)
 		return
 	}
-	r.replace(def.Name, storage.NewBackend(kind, r.releases, r.gate, r.guard, r.namespaces, convertor))
+	r.replace(def.Name, storage.NewBackend(kind, r.releases, r.gate, r.guard, r.tenants, r.namespaces, convertor))
 }
 
 // replace sets, or with nil removes, the backend of a definition.

@@ -33,7 +33,8 @@ func reservationsOf(hr *helmv2.HelmRelease, kind *definition.Kind) ([]reserves.R
 	return reservations, err
 }
 
-func isPaused(hr *helmv2.HelmRelease) bool { return release.OperationsOf(hr).IsPaused() }
+// isPaused leaves out a suspension, after which the pods must have room to return.
+func isPaused(hr *helmv2.HelmRelease) bool { return release.OperationsOf(hr).PausedByUser() }
 
 // The slot of a record in which its reservations are kept, and about how many bytes each takes.
 // The other slots are named after versions, which have no slash.

@@ -31,7 +31,7 @@ func (b *Backend) Admit(ctx context.Context, a admission.Attributes) error {
 		restoreOldSpec(before)
 	}
 	if a.GetOperation() == admission.Delete && before != nil {
-		if err := b.checkUnprotected(ctx, before); err != nil {
+		if err := b.checkDeletable(ctx, before); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/chandler-io/chandler/internal/server/apps/capacity"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
 	"github.com/chandler-io/chandler/internal/server/apps/offer"
+	"github.com/chandler-io/chandler/internal/server/apps/tenants"
 )
 
 // Backend is what all versions of a kind share, in one form of its definition.
@@ -24,6 +25,7 @@ type Backend struct {
 	mirror     *mirror.Mirror
 	gate       offer.Gate
 	guard      *capacity.Guard
+	tenants    *tenants.Guard
 	namespaces *protection.Namespaces
 	versions   *versions
 	// defaults is worked out at the first write.
@@ -33,9 +35,9 @@ type Backend struct {
 }
 
 // NewBackend returns the backend of a kind. The convertor calls the kind's webhook, if it has one.
-func NewBackend(kind *definition.Kind, m *mirror.Mirror, gate offer.Gate, guard *capacity.Guard, namespaces *protection.Namespaces,
-	convertor runtime.ObjectConvertor) *Backend {
-	b := &Backend{mirror: m, gate: gate, guard: guard, namespaces: namespaces, versions: &versions{kind: kind, convertor: convertor}}
+func NewBackend(kind *definition.Kind, m *mirror.Mirror, gate offer.Gate, guard *capacity.Guard, tenants *tenants.Guard,
+	namespaces *protection.Namespaces, convertor runtime.ObjectConvertor) *Backend {
+	b := &Backend{mirror: m, gate: gate, guard: guard, tenants: tenants, namespaces: namespaces, versions: &versions{kind: kind, convertor: convertor}}
 	b.defaults = sync.OnceValue(func() map[string]*definition.Defaults { return repeatingDefaults(kind) })
 	b.kind.Store(kind)
 	return b

@@ -29,7 +29,7 @@ func TestClusterErrorsOnWrite(t *testing.T) {
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
-	backend, record := NewBackend(kind, nil, offer.Gate{}, nil, nil, nil), &mirror.Record{Release: release.Blank(&kind.Settings, "ns", "a")}
+	backend, record := NewBackend(kind, nil, offer.Gate{}, nil, nil, nil, nil), &mirror.Record{Release: release.Blank(&kind.Settings, "ns", "a")}
 	record.ID, _ = release.Identify(record.Release)
 	const denied = `admission webhook "hook.example.com" denied the request: no`
 	for refusal, want := range map[error]int32{

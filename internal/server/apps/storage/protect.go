@@ -18,9 +18,9 @@ import (
 // markTimeout bounds the marking of namespaces after a write.
 const markTimeout = 10 * time.Second
 
-// checkUnprotected refuses the deletion of an application that is protected, or whose chart has made a namespace
-// with such an application in or below it, as a Tenant's has.
-func (b *Backend) checkUnprotected(ctx context.Context, app *unstructured.Unstructured) error {
+// checkDeletable refuses the deletion of an application that is protected, or whose chart has made a namespace
+// with such an application in or below it, as a Tenant's has. It also refuses one that would undo a suspension.
+func (b *Backend) checkDeletable(ctx context.Context, app *unstructured.Unstructured) error {
 	scope := b.scope(app.GetNamespace(), app.GetName())
 	record := b.cached(scope)
 	if record == nil || record.Release.ResourceVersion != app.GetResourceVersion() {
@@ -39,7 +39,7 @@ func (b *Backend) checkUnprotected(ctx context.Context, app *unstructured.Unstru
 	case holder != "":
 		return apierrors.NewForbidden(b.groupResource(), app.GetName(), fmt.Errorf(`it holds %s, which is protected; set "protected" to false there first`, holder))
 	}
-	return nil
+	return b.tenants.CheckDelete(ctx, b.Kind(), app.GetName(), record.Release)
 }
 
 // markNamespaces follows a change of "protected", so that the change holds in full once it is acknowledged.

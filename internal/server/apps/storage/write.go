@@ -13,6 +13,7 @@ import (
 	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/server/apps/capacity"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
+	"github.com/chandler-io/chandler/internal/server/apps/tenants"
 )
 
 // errRace means that the release changed between being read and being written.
@@ -59,7 +60,14 @@ func (b *Backend) create(ctx context.Context, app *unstructured.Unstructured, dr
 		return nil, err
 	}
 	write := capacity.Write{Kind: b.Kind(), Name: app.GetName(), After: hr, DryRun: dryRun}
-	return b.guard.Do(ctx, write, func() (*mirror.Record, error) { return b.createRelease(ctx, hr, app, dryRun) })
+	return b.guarded(ctx, write, func(hr *helmv2.HelmRelease) (*mirror.Record, error) { return b.createRelease(ctx, hr, app, dryRun) })
+}
+
+// guarded stores a write that breaks no rule of tenants and fits its quota.
+func (b *Backend) guarded(ctx context.Context, write capacity.Write, store tenants.Store) (*mirror.Record, error) {
+	return b.tenants.Do(ctx, write, func(hr *helmv2.HelmRelease) (*mirror.Record, error) {
+		return b.guard.Do(ctx, write, func() (*mirror.Record, error) { return store(hr) })
+	})
 }
 
 func (b *Backend) createRelease(ctx context.Context, hr *helmv2.HelmRelease, app *unstructured.Unstructured, dryRun bool) (*mirror.Record, error) {
@@ -139,7 +147,7 @@ func (b *Backend) update(ctx context.Context, record *mirror.Record, c change, d
 		return nil, err
 	}
 	write := capacity.Write{Kind: b.Kind(), Name: record.ID.Name, Before: record.Release, After: next, DryRun: dryRun}
-	return b.guard.Do(ctx, write, func() (*mirror.Record, error) { return b.patch(ctx, record, next, dryRun) })
+	return b.guarded(ctx, write, func(hr *helmv2.HelmRelease) (*mirror.Record, error) { return b.patch(ctx, record, hr, dryRun) })
 }
 
 func (b *Backend) patch(ctx context.Context, record *mirror.Record, next *helmv2.HelmRelease, dryRun bool) (*mirror.Record, error) {
