@@ -38,7 +38,7 @@ func newRoot(program string) *cobra.Command {
 	}
 	root.AddCommand(
 		// For tenants.
-		newStatusCommand(), newCredentialsCommand(), newUsageCommand(),
+		newStatusCommand(), newCredentialsCommand(), newKubeconfigCommand(), newUsageCommand(),
 		newLogsCommand(), newPortForwardCommand(), newRestartCommand(), newRotateCommand(), newPauseCommand(), newResumeCommand(),
 		newBackupCommand(), newRestoreCommand(),
 		// For authors of kinds.
