@@ -7,6 +7,7 @@ package v1alpha1
 
 import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -54,6 +55,12 @@ type Application struct {
 	// Spec is the chart's values.
 	Spec   *apiextensionsv1.JSON `json:"spec,omitempty"`
 	Status ApplicationStatus     `json:"status,omitzero"`
+}
+
+// IsPaused reports whether an application is paused or being paused, by its own field or by its tenant's suspension.
+func (a *Application) IsPaused() bool {
+	ready := meta.FindStatusCondition(a.Status.Conditions, ConditionReady)
+	return (a.Paused != nil && *a.Paused) || (ready != nil && ready.Reason == ReasonPaused)
 }
 
 // ApplicationStatus is derived from the HelmRelease and cannot be written.

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -118,7 +117,7 @@ func (r *reconciler) checkApplication(ctx context.Context, plan *chandlerv1.Back
 		return err
 	}
 	app, err := source.Get(ctx)
-	if err == nil && ptr.Deref(app.Paused, false) {
+	if err == nil && app.IsPaused() {
 		return job.Fail(chandlerv1.ReasonPaused, "%s is paused", source.Ref)
 	}
 	return err

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
@@ -79,7 +78,7 @@ func (t *Target) look(ctx context.Context, need Need) (*Running, error) {
 	switch {
 	case need.UID != "" && app.UID != need.UID:
 		return nil, job.Fail(chandlerv1.ReasonApplicationNotFound, "%s has been deleted, and another has its name", t.Ref)
-	case ptr.Deref(app.Paused, false):
+	case app.IsPaused():
 		return nil, job.Fail(chandlerv1.ReasonPaused, "%s is paused, so it has no pod to run in; resume it first", t.Ref)
 	case need.Ready && ready != nil && app.Status.Phase != appsv1.PhaseReady:
 		return nil, fmt.Errorf("%s is %s: %s", t.Ref, app.Status.Phase, ready.Message)
