@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,7 +40,10 @@ func startIssuer() (*oidcIssuer, error) {
 	if i.MockOIDC, err = mockoidc.NewServer(nil); err != nil {
 		return nil, err
 	}
-	i.AccessTTL = tokenLifetime
+	i.AccessTTL, i.ClientID = tokenLifetime, "kubectl"
+	if err := i.AddMiddleware(i.asRealIssuer); err != nil {
+		return nil, err
+	}
 	mockoidc.ScopesSupported = append(mockoidc.ScopesSupported, "offline_access")
 	if _, err := i.Keypair.KeyID(); err != nil { // its first call writes, with no lock
 		return nil, err
@@ -50,18 +55,36 @@ func startIssuer() (*oidcIssuer, error) {
 	if i.dir, err = os.MkdirTemp("", "chandler-issuer-"); err != nil {
 		return nil, err
 	}
-	return i, errors.Join(os.WriteFile(i.caFile(), certificate, 0o600), i.Start(tls.NewListener(listener, i.serving), i.serving.Clone()))
+	return i, errors.Join(os.WriteFile(i.caFile(), certificate, 0o600), i.Start(tls.NewListener(listener, i.serving), i.serving.Clone()), i.writeConfig(certificate))
 }
 
 func (i *oidcIssuer) caFile() string { return filepath.Join(i.dir, "ca.crt") }
 
 func (i *oidcIssuer) close() { _, _ = i.Server.Close(), os.RemoveAll(i.dir) }
 
-func (i *oidcIssuer) apiServerFlags() []string {
-	return []string{
-		"--oidc-issuer-url=" + i.Issuer(), "--oidc-client-id=" + i.ClientID, "--oidc-ca-file=" + i.caFile(),
-		"--oidc-username-claim=email", "--oidc-groups-claim=groups",
+func (i *oidcIssuer) configFile() string { return filepath.Join(i.dir, "authentication.yaml") }
+
+// writeConfig writes the manual's file for kube-apiserver, with this issuer in it.
+func (i *oidcIssuer) writeConfig(authority []byte) error {
+	config, err := documented("apiVersion: apiserver.config.k8s.io/")
+	if err != nil {
+		return err
 	}
+	own := fmt.Sprintf("%s\n    certificateAuthority: %q", i.Issuer(), authority)
+	return os.WriteFile(i.configFile(), []byte(strings.Replace(config, "https://id.example.com", own, 1)), 0o600)
+}
+
+// asRealIssuer takes what the mock does not: a client without a secret, and the scope openid in any place.
+func (i *oidcIssuer) asRealIssuer(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ParseForm() == nil && r.Form.Get("client_id") != "" && !r.Form.Has("client_secret") {
+			r.Form.Set("client_secret", i.ClientSecret)
+		}
+		if others, found := strings.CutSuffix(r.Form.Get("scope"), " openid"); found {
+			r.Form.Set("scope", "openid "+others)
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 // idToken returns a user's token, with groups, that is good for some time from now.

@@ -35,7 +35,10 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	code := testenv.Main(m, &env, testenv.Options{Demo: true, Args: map[string][]string{"kube-apiserver": issuer.apiServerFlags()}})
+	code := testenv.Main(m, &env, testenv.Options{Demo: true, Args: map[string][]string{
+		"kube-apiserver": {"--authentication-config=" + issuer.configFile()},
+		"controller":     {"--catalog-values=oidcIssuer=" + issuer.Issuer() + ",oidcClientID=" + issuer.ClientID},
+	}})
 	issuer.close()
 	os.Exit(code)
 }

@@ -52,13 +52,12 @@ func ingress(t *testing.T, network, address string) *consoletest.Client {
 	return consoletest.NewClient(t, server.URL).Via(&http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}})
 }
 
-// documentedFlags returns the flags of oauth2-proxy from the console's page, for a shell, with other values for some.
+// documentedFlags returns the flags of oauth2-proxy from the manual, for a shell, with other values for some.
 func documentedFlags(t *testing.T, values map[string]string) string {
 	t.Helper()
-	page, err := os.ReadFile(testenv.RepoPath("docs", "console.md"))
+	command, err := documented("oauth2-proxy ")
 	must(t, err)
-	_, rest, _ := strings.Cut(string(page), "```sh\noauth2-proxy ")
-	flags, _, _ := strings.Cut(rest, "\n```")
+	flags := strings.TrimPrefix(command, "oauth2-proxy ")
 	for name, value := range values {
 		flag := regexp.MustCompile("--" + name + `=\S+`)
 		if !flag.MatchString(flags) {
