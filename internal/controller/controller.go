@@ -31,6 +31,7 @@ import (
 	"github.com/chandler-io/chandler/internal/controller/conversionpolicy"
 	"github.com/chandler-io/chandler/internal/controller/grant"
 	"github.com/chandler-io/chandler/internal/controller/operations"
+	"github.com/chandler-io/chandler/internal/controller/plans"
 	"github.com/chandler-io/chandler/internal/controller/protection"
 	"github.com/chandler-io/chandler/internal/controller/readiness"
 	"github.com/chandler-io/chandler/internal/controller/roles"
@@ -131,6 +132,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		// Versions of ordinary CRDs.
 		conversionpolicy.Setup(mgr, webhook.Address{Namespace: opts.Namespace, Port: opts.ServerPort}, serving),
 		// Workloads and their usage.
+		plans.Setup(mgr, opts.Platform),
 		mgr.Add(usageMeter),
 		addHealthChecks(mgr, grants.GetCache(), serving),
 	)

@@ -17,6 +17,7 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/conversion"
+	"github.com/chandler-io/chandler/internal/definition/plan"
 	"github.com/chandler-io/chandler/internal/definition/quantities"
 	"github.com/chandler-io/chandler/internal/definition/requires"
 	"github.com/chandler-io/chandler/internal/definition/reserves"
@@ -33,6 +34,8 @@ type Kind struct {
 	Converter *conversion.Converter
 	// Reserves works out what an application will hold. It is nil if the definition does not say.
 	Reserves *reserves.Program
+	// Plan works out which plan an application is on. It is nil if the definition has none.
+	Plan *plan.Program
 	// Requires works out which APIs and charts an application needs. It is nil if the definition names none.
 	Requires *requires.Program
 
@@ -48,7 +51,7 @@ func Compile(def *cozyv1.ApplicationDefinition, platform Platform) (*Kind, field
 	k := &Kind{Settings: *settings}
 	errs = slices.Concat(errs, validateRelease(def.Spec.Release), validateSelectors(def.Spec), validateOfferedTo(def.Spec.OfferedTo), k.validateOperations(),
 		firstProblems(k.validateApplication, k.buildCRD, k.validateDepth, k.checkDefaults, k.validateCRD, k.checkWebhook, k.buildSchemas,
-			k.buildConverter(conversion.Compile), k.buildReserves, k.buildRequires, k.buildConditions, k.buildQuantities))
+			k.buildConverter(conversion.Compile), k.buildReserves, k.buildPlan, k.buildRequires, k.buildConditions, k.buildQuantities))
 	if len(errs) > 0 {
 		return nil, errs
 	}

@@ -29,6 +29,7 @@ func CompileAccepted(served *cozyv1.ApplicationDefinition, platform Platform) (*
 	}
 	_ = k.buildReserves() // reserves that do not compile fail when they are evaluated, which refuses nothing
 	_ = k.buildRequires() // likewise
+	_ = k.buildPlan()     // one that does not compile refuses orders
 	_ = k.buildConditions()
 	_ = k.buildQuantities()
 	return k, nil
@@ -40,6 +41,9 @@ func (k *Kind) WithSettings(settings *Settings) *Kind {
 	next.Settings = *settings
 	if !slices.Equal(k.Definition.Spec.Reserves, settings.Definition.Spec.Reserves) {
 		_ = next.buildReserves() // as in CompileAccepted
+	}
+	if k.Definition.Spec.Plan != settings.Definition.Spec.Plan {
+		_ = next.buildPlan()
 	}
 	if !slices.Equal(k.Definition.Spec.Requires, settings.Definition.Spec.Requires) {
 		_ = next.buildRequires()

@@ -15,6 +15,7 @@ const (
 	IPAddressHours           = "IPAddressHours"
 	LoadBalancerHours        = "LoadBalancerHours"
 	BackupGBHours            = "BackupGBHours"
+	PlanMonths               = "PlanMonths"
 	LifetimeHours            = "LifetimeHours"
 )
 
@@ -147,7 +148,7 @@ type Consumer struct {
 	// Type is the role in the service, such as sentinel.
 	// +optional
 	Type string `json:"type,omitempty"`
-	// Source is Pod, PersistentVolumeClaim, Service or ApplicationBackup.
+	// Source is Pod, PersistentVolumeClaim, Service, ApplicationBackup, or Application for a plan.
 	// +optional
 	Source string `json:"source,omitempty"`
 	// Workload is the source's name.
@@ -170,7 +171,7 @@ type Consumer struct {
 // Consumption is the usage of one resource.
 type Consumption struct {
 	// ResourceType is vCPUHours, MemoryGiBHours, EphemeralStorageGiBHours, PersistentVolumeGBHours,
-	// IPAddressHours, LoadBalancerHours, BackupGBHours, LifetimeHours, or the name of an extended resource.
+	// IPAddressHours, LoadBalancerHours, BackupGBHours, PlanMonths, LifetimeHours, or the name of an extended resource.
 	ResourceType string `json:"resourceType"`
 	// StorageClass is set for PersistentVolumeGBHours.
 	// +optional

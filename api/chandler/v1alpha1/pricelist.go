@@ -54,7 +54,7 @@ type PriceListSpec struct {
 type Price struct {
 	// ResourceType is as in reports, such as vCPUHours or nvidia.com/gpu.
 	// +kubebuilder:validation:MaxLength=317
-	// +kubebuilder:validation:Pattern=`^(vCPUHours|MemoryGiBHours|EphemeralStorageGiBHours|PersistentVolumeGBHours|IPAddressHours|LoadBalancerHours|BackupGBHours|LifetimeHours|hugepages-.+|.+/.+)$`
+	// +kubebuilder:validation:Pattern=`^(vCPUHours|MemoryGiBHours|EphemeralStorageGiBHours|PersistentVolumeGBHours|IPAddressHours|LoadBalancerHours|BackupGBHours|PlanMonths|LifetimeHours|hugepages-.+|.+/.+)$`
 	ResourceType string `json:"resourceType"`
 	// Kind narrows the price to Workloads of one kind.
 	// +optional

@@ -3,8 +3,11 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 const (
-	// UsageFormat is the current format version of a Segment, wherever it is stored.
+	// UsageFormat is the format version of a Segment, wherever it is stored.
 	UsageFormat = 1
+	// PlanUsageFormat is that of a plan's Segment, and of one that a plan covers. A release that knows no plans refuses
+	// them, where it would otherwise bill them wrongly.
+	PlanUsageFormat = 2
 	// LedgerName is the name of the one UsageLedger, in Chandler's namespace.
 	LedgerName = "usage"
 )
@@ -25,7 +28,7 @@ type Segment struct {
 	// Application is the name of the release that the object belongs to.
 	// +optional
 	Application string `json:"application,omitempty"`
-	// Source is the object's kind: Pod, PersistentVolumeClaim, Service or ApplicationBackup.
+	// Source is the object's kind: Pod, PersistentVolumeClaim, Service, ApplicationBackup, or Application for a plan.
 	// +optional
 	Source string `json:"source,omitempty"`
 	// Workload is the object's name.
@@ -41,6 +44,9 @@ type Segment struct {
 	// Resources are the billed amounts, such as cpu=0.6,memory=201326592.
 	// +optional
 	Resources string `json:"resources,omitempty"`
+	// Covered is set if the application's plan pays for these resources.
+	// +optional
+	Covered bool `json:"covered,omitempty"`
 	// Synthetic marks history that was made up for a demonstration.
 	// +optional
 	Synthetic bool `json:"synthetic,omitempty"`

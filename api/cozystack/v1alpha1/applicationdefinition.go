@@ -95,6 +95,10 @@ type ApplicationDefinitionSpec struct {
 	// +optional
 	// +kubebuilder:validation:MaxItems=32
 	Reserves []Reservation `json:"reserves,omitempty"`
+	// Plan is a CEL expression that gives the name of an application's plan, or "" for none. A plan has a fixed monthly
+	// price, which covers the application's pods, volumes and load balancers.
+	// +optional
+	Plan string `json:"plan,omitempty"`
 	// Operations are how applications restart, rotate their passwords, pause and are backed up.
 	// +optional
 	Operations Operations `json:"operations,omitzero"`

@@ -23,6 +23,10 @@ const (
 	KindBackup = "backup"
 	// BackupStorage is the one resource of such a Workload, in bytes. No pod can request a name like it.
 	BackupStorage = "backup-storage"
+	// PlanResource is the one resource of a Workload that stands for an application's plan.
+	PlanResource = "plan"
+	// UnknownPlan is the type of such a Workload when the plan could not be worked out. It covers nothing.
+	UnknownPlan = "unknown"
 )
 
 // Endings of the resource keys of claims and load balancers. The storage class or the address pool
@@ -32,7 +36,7 @@ const (
 	AddressSuffix = ".ipaddresspool.metallb.io/requests.ipaddresses"
 )
 
-// Workload shows one pod, claim, load balancer or backup. Only the controller writes it.
+// Workload shows one pod, claim, load balancer, backup or plan. Only the controller writes it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.status.kind`

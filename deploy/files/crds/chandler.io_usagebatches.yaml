@@ -51,6 +51,10 @@ spec:
                   description: Application is the name of the release that the object
                     belongs to.
                   type: string
+                covered:
+                  description: Covered is set if the application's plan pays for these
+                    resources.
+                  type: boolean
                 end:
                   format: int64
                   type: integer
@@ -69,7 +73,7 @@ spec:
                   type: string
                 source:
                   description: 'Source is the object''s kind: Pod, PersistentVolumeClaim,
-                    Service or ApplicationBackup.'
+                    Service, ApplicationBackup, or Application for a plan.'
                   type: string
                 start:
                   description: Start is in seconds since 1970.

@@ -709,6 +709,11 @@ spec:
                     - stamp
                     type: object
                 type: object
+              plan:
+                description: |-
+                  Plan is a CEL expression that gives the name of an application's plan, or "" for none. A plan has a fixed monthly
+                  price, which covers the application's pods, volumes and load balancers.
+                type: string
               preview:
                 description: Preview marks a kind that has never been run on its real
                   program. That is said wherever it is offered.

@@ -33,8 +33,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Workload shows one pod, claim, load balancer or backup. Only
-          the controller writes it.
+        description: Workload shows one pod, claim, load balancer, backup or plan.
+          Only the controller writes it.
         properties:
           apiVersion:
             description: |-
@@ -93,6 +93,10 @@ spec:
                     description: Application is the name of the release that the object
                       belongs to.
                     type: string
+                  covered:
+                    description: Covered is set if the application's plan pays for
+                      these resources.
+                    type: boolean
                   format:
                     description: Format is the version of this record's layout.
                     format: int32
@@ -104,7 +108,7 @@ spec:
                     type: string
                   source:
                     description: 'Source is the object''s kind: Pod, PersistentVolumeClaim,
-                      Service or ApplicationBackup.'
+                      Service, ApplicationBackup, or Application for a plan.'
                     type: string
                   start:
                     description: Start is in seconds since 1970.

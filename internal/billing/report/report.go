@@ -38,6 +38,7 @@ type Builder struct {
 	query      billingv1.Query
 	scope      usage.Scope
 	start, end int64
+	months     calendar
 
 	segments []*chandlerv1.UsageRecord
 	gaps     []chandlerv1.UsageRecord
@@ -48,7 +49,7 @@ type Builder struct {
 func NewBuilder(query billingv1.Query) *Builder {
 	return &Builder{
 		query: query, scope: ScopeOf(query), start: query.StartTimestamp.Unix(), end: query.EndTimestamp.Unix(),
-		tenants: sets.New[string](),
+		months: calendarMonths, tenants: sets.New[string](),
 	}
 }
 

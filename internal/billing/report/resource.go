@@ -19,7 +19,7 @@ import (
 type resourceType struct{ name, class string }
 
 var typeOrder = []string{
-	billingv1.VCPUHours, billingv1.MemoryGiBHours, billingv1.EphemeralStorageGiBHours,
+	billingv1.PlanMonths, billingv1.VCPUHours, billingv1.MemoryGiBHours, billingv1.EphemeralStorageGiBHours,
 	billingv1.PersistentVolumeGBHours, billingv1.IPAddressHours, billingv1.LoadBalancerHours, billingv1.BackupGBHours, billingv1.LifetimeHours,
 }
 
@@ -32,7 +32,7 @@ func (t resourceType) compare(other resourceType) int {
 type rate struct {
 	resourceType
 	nanos *big.Int
-	// perHour is the number of resource-seconds in a quantity of one.
+	// perHour is the number of resource-seconds in a quantity of one. It is nil for a plan, since months differ in length.
 	perHour *big.Int
 	prices  timeline
 }
@@ -52,6 +52,9 @@ func ratesOf(resources string) ([]rate, error) {
 	// A backup does not run, so it has no lifetime to bill.
 	if len(amounts) == 1 && amounts[0].Name == cozyv1.BackupStorage {
 		return []rate{{resourceType: resourceType{name: billingv1.BackupGBHours}, nanos: amounts[0].Nanos, perHour: gbHour}}, nil
+	}
+	if len(amounts) == 1 && amounts[0].Name == cozyv1.PlanResource {
+		return []rate{{resourceType: resourceType{name: billingv1.PlanMonths}}}, nil
 	}
 	rates := []rate{{resourceType: resourceType{name: billingv1.LifetimeHours}, nanos: one, perHour: pieceHour}}
 	for _, amount := range amounts {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"math/big"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
@@ -19,7 +20,10 @@ type sums struct {
 	before, after, scratch, remainder big.Int
 }
 
-type rateKey struct{ kind, typ, resources string }
+type rateKey struct {
+	kind, typ, resources string
+	covered              bool
+}
 
 type rowKey struct {
 	tenant, application, kind, typ, source, workload string
@@ -84,13 +88,16 @@ func (s *sums) add(r *chandlerv1.UsageRecord) error {
 }
 
 func (s *sums) ratesFor(r *chandlerv1.UsageRecord) ([]rate, error) {
-	key := rateKey{r.Kind, r.Type, r.Resources}
+	key := rateKey{r.Kind, r.Type, r.Resources, r.Covered}
 	if rates, ok := s.rates[key]; ok {
 		return rates, nil
 	}
 	rates, err := ratesOf(r.Resources)
 	for i := range rates {
 		rates[i].prices = s.prices.timeline(r.Kind, r.Type, rates[i].resourceType)
+		if r.Covered && s.prices != nil {
+			rates[i].prices = timeline{{until: math.MaxInt64, price: free}}
+		}
 	}
 	s.rates[key] = rates
 	return rates, err
@@ -116,12 +123,21 @@ func (s *sums) consume(into *cells, r *rate, start, from, end int64) {
 			continue
 		}
 		c := into.at(r.resourceType, p.price)
-		s.before.Mul(r.nanos, s.scratch.SetInt64(from-start))
-		s.after.Mul(r.nanos, s.scratch.SetInt64(until-start))
-		c.seconds.Add(&c.seconds, s.scratch.Sub(&s.after, &s.before))
-		s.before.QuoRem(&s.before, r.perHour, &s.remainder)
-		s.after.QuoRem(&s.after, r.perHour, &s.remainder)
-		c.quantity.Add(&c.quantity, s.scratch.Sub(&s.after, &s.before))
+		if r.perHour == nil {
+			s.consumePlan(c, from, until)
+		} else {
+			s.consumeHours(c, r, from-start, until-start)
+		}
 		from = until
 	}
+}
+
+// consumeHours adds the time between two ages of a segment.
+func (s *sums) consumeHours(c *cell, r *rate, from, end int64) {
+	s.before.Mul(r.nanos, s.scratch.SetInt64(from))
+	s.after.Mul(r.nanos, s.scratch.SetInt64(end))
+	c.seconds.Add(&c.seconds, s.scratch.Sub(&s.after, &s.before))
+	s.before.QuoRem(&s.before, r.perHour, &s.remainder)
+	s.after.QuoRem(&s.after, r.perHour, &s.remainder)
+	c.quantity.Add(&c.quantity, s.scratch.Sub(&s.after, &s.before))
 }

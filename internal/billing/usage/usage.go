@@ -47,8 +47,8 @@ func Gap(reason string, start, end int64) chandlerv1.UsageRecord {
 
 // CheckFormat refuses a segment that this release cannot read.
 func CheckFormat(segment chandlerv1.Segment) error {
-	if segment.Format != chandlerv1.UsageFormat {
-		return fmt.Errorf("a usage record has format %d, and this release reads format %d", segment.Format, chandlerv1.UsageFormat)
+	if segment.Format != chandlerv1.UsageFormat && segment.Format != chandlerv1.PlanUsageFormat {
+		return fmt.Errorf("a usage record has format %d, and this release reads formats up to %d", segment.Format, chandlerv1.PlanUsageFormat)
 	}
 	return nil
 }

@@ -56,7 +56,13 @@ func (l *labels) set(name, value string) bool {
 		l.Name = value
 	case "format":
 		l.Format = 1
-		return value == "1"
+		if value == "2" {
+			l.Format = 2
+		}
+		return value == "1" || value == "2"
+	case "covered":
+		l.Covered = true
+		return value == "true"
 	case "start":
 		start, err := strconv.ParseUint(value, 10, 63)
 		l.Start = int64(start)

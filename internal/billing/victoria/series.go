@@ -40,6 +40,7 @@ type labels struct {
 	Kind        string `json:"kind,omitempty"`
 	Type        string `json:"type,omitempty"`
 	Resources   string `json:"resources,omitempty"`
+	Covered     bool   `json:"covered,omitempty,string"`
 	Synthetic   bool   `json:"synthetic,omitempty,string"`
 }
 
@@ -54,7 +55,7 @@ func toSeries(r chandlerv1.UsageRecord) series {
 	s := series{Metric: labels{
 		Name: metricPrefix + string(r.Subject), Format: r.Format, Start: r.Start,
 		Tenant: r.Tenant, Ancestors: r.Ancestors, Application: r.Application, Source: r.Source, Workload: r.Workload,
-		UID: r.UID, Kind: r.Kind, Type: r.Type, Resources: r.Resources, Synthetic: r.Synthetic,
+		UID: r.UID, Kind: r.Kind, Type: r.Type, Resources: r.Resources, Covered: r.Covered, Synthetic: r.Synthetic,
 	}}
 	for day := usage.Midnight(r.From); day < r.End; day += usage.Day {
 		s.Timestamps = append(s.Timestamps, day*1000)
@@ -73,7 +74,7 @@ func (s *series) records(yield func(chandlerv1.UsageRecord) error) error {
 	r := chandlerv1.UsageRecord{Subject: chandlerv1.Subject(subject), Segment: chandlerv1.Segment{
 		Format: m.Format, Start: m.Start,
 		Tenant: m.Tenant, Ancestors: m.Ancestors, Application: m.Application, Source: m.Source, Workload: m.Workload,
-		UID: m.UID, Kind: m.Kind, Type: m.Type, Resources: m.Resources, Synthetic: m.Synthetic,
+		UID: m.UID, Kind: m.Kind, Type: m.Type, Resources: m.Resources, Covered: m.Covered, Synthetic: m.Synthetic,
 	}}
 	if err := usage.CheckFormat(r.Segment); err != nil {
 		return err

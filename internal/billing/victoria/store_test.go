@@ -105,7 +105,7 @@ func TestABrokenExportIsAnError(t *testing.T) {
 		"error text":     storedLine + "cannot read block\n",
 		"error as JSON":  storedLine + `{"status":"error"}`,
 		"a web page":     "<html></html>",
-		"later format":   strings.Replace(storedLine, `"format":"1"`, `"format":"2"`, 1),
+		"later format":   strings.Replace(storedLine, `"format":"1"`, `"format":"3"`, 1),
 		"a fraction":     strings.Replace(storedLine, ",60]", ",60.5]", 1),
 		"downsampled":    strings.Replace(storedLine, "1793577600000", "1793577900000", 1),
 		"a value absent": strings.Replace(storedLine, ",60]", "]", 1),

@@ -59,6 +59,7 @@ var resourceNames = map[string]resourceWords{
 	billingv1.PersistentVolumeGBHours:  {"Storage", "GB-hours"},
 	billingv1.IPAddressHours:           {"IP addresses", "address-hours"},
 	billingv1.LoadBalancerHours:        {"Load balancers", "balancer-hours"},
+	billingv1.PlanMonths:               {"Plans", "months"},
 	billingv1.BackupGBHours:            {"Backups", "GB-hours"},
 	billingv1.LifetimeHours:            {"Running time", "hours"},
 }

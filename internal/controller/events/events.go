@@ -51,6 +51,8 @@ var (
 	Restoring        = warning("Restoring", "Repair")
 	Replacing        = normal("Replacing", "Repair")
 	RestartAbandoned = warning("RestartAbandoned", "Restart")
+	PlanUnknown      = warning("PlanUnknown", "Bill")
+	PlanLapsed       = warning("PlanLapsed", "Bill")
 )
 
 // ApplicationWaiting is an application on its way, with the reason of its Ready condition.

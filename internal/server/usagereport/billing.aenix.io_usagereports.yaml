@@ -135,7 +135,7 @@ spec:
                           resourceType:
                             description: |-
                               ResourceType is vCPUHours, MemoryGiBHours, EphemeralStorageGiBHours, PersistentVolumeGBHours,
-                              IPAddressHours, LoadBalancerHours, BackupGBHours, LifetimeHours, or the name of an extended resource.
+                              IPAddressHours, LoadBalancerHours, BackupGBHours, PlanMonths, LifetimeHours, or the name of an extended resource.
                             type: string
                           storageClass:
                             description: StorageClass is set for PersistentVolumeGBHours.
@@ -161,8 +161,8 @@ spec:
                       description: Kind is the service, such as redis.
                       type: string
                     source:
-                      description: Source is Pod, PersistentVolumeClaim, Service or
-                        ApplicationBackup.
+                      description: Source is Pod, PersistentVolumeClaim, Service,
+                        ApplicationBackup, or Application for a plan.
                       type: string
                     startTimestamp:
                       description: StartTimestamp is the start of the step or, without
@@ -267,7 +267,7 @@ spec:
                     resourceType:
                       description: |-
                         ResourceType is vCPUHours, MemoryGiBHours, EphemeralStorageGiBHours, PersistentVolumeGBHours,
-                        IPAddressHours, LoadBalancerHours, BackupGBHours, LifetimeHours, or the name of an extended resource.
+                        IPAddressHours, LoadBalancerHours, BackupGBHours, PlanMonths, LifetimeHours, or the name of an extended resource.
                       type: string
                     storageClass:
                       description: StorageClass is set for PersistentVolumeGBHours.

@@ -3,7 +3,7 @@
 //
 // # Words
 //
-//	source     a pod, claim, Service or completed backup
+//	source     a pod, claim, Service, completed backup or application's plan
 //	role       the kind, type and application that a source is billed as
 //	segment    a span in which a source held the same resources in the same role
 //	record     a statement that a segment lasted at least until some time

@@ -25,9 +25,10 @@ type entry struct {
 	observed, available int32 // its share in the counts of those monitors
 	role                *role // nil when there is to be no Workload
 
-	open    *chandlerv1.Segment
-	closed  []chandlerv1.UsageRecord // not yet in the outbox
-	lastEnd int64                    // the end of this source's previous segment
+	open      *chandlerv1.Segment
+	closed    []chandlerv1.UsageRecord // not yet in the outbox
+	lastEnd   int64                    // the end of this source's previous segment
+	changedAt int64                    // when a segment last opened or closed
 
 	stored *cozyv1.Workload // as the feed last gave it
 	wrote  string           // the version of the last write, which the feed will bring back
@@ -91,6 +92,10 @@ func (t *Tracker) setSource(s *source, live bool) {
 // source to the present, since events come late.
 func (t *Tracker) observe(e *entry, previous *source, live bool) {
 	s, at := e.source, t.now()
+	if s.kind == plans {
+		t.evaluate(e, e.planChangedAt(live, at))
+		return
+	}
 	justScheduled := previous != nil && s.kind == pods && previous.since == 0
 	fresh := s.since != 0 && e.open == nil && (previous == nil || justScheduled)
 	if fresh && s.finished { // its whole life went unseen
@@ -143,7 +148,11 @@ func (t *Tracker) evaluate(e *entry, at int64) {
 	}
 	t.recount(e)
 	e.role = e.chooseRole()
+	covered := e.covers()
 	t.meter(e, at)
+	if e.covers() != covered && !t.adopting {
+		t.followPlan(e)
+	}
 	if e.source == nil {
 		e.lastEnd = 0
 	}
@@ -153,6 +162,12 @@ func (t *Tracker) evaluate(e *entry, at int64) {
 // chooseRole takes the role from the monitor with the most labels in its selector. Among equals it keeps
 // the present one. It returns nil for a source outside a tenant that no monitor selects.
 func (e *entry) chooseRole() *role {
+	if s := e.source; s != nil && s.kind == plans {
+		if s.plan.name == "" {
+			return nil
+		}
+		return &role{kind: s.plan.kind, typ: s.plan.name, release: s.release}
+	}
 	if len(e.monitors) == 0 {
 		if e.source == nil || !e.ns.tenant {
 			return nil
@@ -160,7 +175,7 @@ func (e *entry) chooseRole() *role {
 		if e.source.kind == backups {
 			return &role{kind: cozyv1.KindBackup, typ: backups.short}
 		}
-		return &role{kind: cozyv1.KindUnmonitored, typ: e.source.kind.short, release: e.source.release}
+		return &role{kind: cozyv1.KindUnmonitored, typ: e.source.kind.short, release: e.unmonitoredRelease()}
 	}
 	m := e.monitors[0]
 	for _, other := range e.monitors {
@@ -179,8 +194,11 @@ func (e *entry) chooseRole() *role {
 func (t *Tracker) meter(e *entry, at int64) {
 	// Other machines' clocks may be ahead, and time before the floor has been given out as final.
 	now, notBefore := t.now(), max(t.floor, e.lastEnd)
-	at = max(min(at, now), notBefore)
 	next := t.segment(e)
+	if next != nil && e.open != nil {
+		at = t.backdate(e, next, at)
+	}
+	at = max(min(at, now), notBefore)
 	if e.source.overdue(at) {
 		next, at = nil, max(e.source.deadline, notBefore)
 	}
@@ -197,11 +215,24 @@ func (t *Tracker) meter(e *entry, at int64) {
 		}
 		e.lastEnd = at
 	}
-	e.open = next
+	e.open, e.changedAt = next, at
 	if next != nil {
 		next.Start = max(at, min(max(e.role.since, e.source.since), now))
 	}
 	t.unsettle(e, at)
+}
+
+// backdate returns the time from which next replaces the open segment, given that the change was seen at a time.
+func (t *Tracker) backdate(e *entry, next *chandlerv1.Segment, at int64) int64 {
+	// Helm makes a chart's monitors last. What it has made before has their role from its start, if none of it is final.
+	awaitedMonitor := e.open.Kind == cozyv1.KindUnmonitored && e.role.monitor != "" && next.Application != ""
+	if awaitedMonitor && next.UID == e.open.UID && next.Resources == e.open.Resources && e.open.Start >= t.floor {
+		return e.open.Start
+	}
+	if next.Covered != e.open.Covered {
+		return t.coverChangedAt(e, at)
+	}
+	return at
 }
 
 // endsAsItIs tells whether a deleted pod keeps its open segment, because next differs only in its role.
@@ -219,11 +250,15 @@ func (t *Tracker) segment(e *entry) *chandlerv1.Segment {
 	if !t.options.Metering || e.role == nil || !e.source.holding() {
 		return nil
 	}
-	return &chandlerv1.Segment{
+	segment := &chandlerv1.Segment{
 		Format: chandlerv1.UsageFormat, Tenant: e.ns.name, Ancestors: e.ns.ancestors, Application: e.role.release,
 		Source: e.source.kind.name, Workload: e.source.name, UID: string(e.source.uid), Kind: e.role.kind, Type: e.role.typ,
-		Resources: usage.FormatResources(e.source.metered(), t.options.VCPURatio),
+		Resources: usage.FormatResources(e.source.metered(), t.options.VCPURatio), Covered: e.covered(),
 	}
+	if segment.Covered || e.source.kind == plans {
+		segment.Format = chandlerv1.PlanUsageFormat
+	}
+	return segment
 }
 
 // unsettle notes that etcd is right about an entry only up to since.

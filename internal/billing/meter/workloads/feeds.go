@@ -11,16 +11,17 @@ import (
 )
 
 // follow returns a feed whose handler runs under the Tracker's lock.
-func follow[T any](t *Tracker, c client.WithWatch, list client.ObjectList, h feed.Handler[T]) *feed.Feed {
+func follow[T any](t *Tracker, c client.WithWatch, list client.ObjectList, h feed.Handler[T], selection ...client.ListOption) *feed.Feed {
 	return feed.New(c, list, feed.Handler[T]{
 		Reduce:  h.Reduce,
 		Replace: func(items []T, version string) { t.locked(func() { h.Replace(items, version) }) },
 		Update:  func(item T, version string) { t.locked(func() { h.Update(item, version) }) },
 		Delete:  func(item T, version string) { t.locked(func() { h.Delete(item, version) }) },
-	})
+	}, selection...)
 }
 
-func (t *Tracker) sourceFeed(c client.WithWatch, kind *sourceKind, list client.ObjectList, reduce func(client.Object) *source) *feed.Feed {
+func (t *Tracker) sourceFeed(c client.WithWatch, kind *sourceKind, list client.ObjectList, reduce func(client.Object) *source,
+	selection ...client.ListOption) *feed.Feed {
 	return follow(t, c, list, feed.Handler[*source]{
 		Reduce: reduce,
 		Update: func(s *source, _ string) { t.setSource(s, true) },
@@ -36,7 +37,7 @@ func (t *Tracker) sourceFeed(c client.WithWatch, kind *sourceKind, list client.O
 				}
 			}
 		},
-	})
+	}, selection...)
 }
 
 func (t *Tracker) monitorFeed(c client.WithWatch) *feed.Feed {

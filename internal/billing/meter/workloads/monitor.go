@@ -151,7 +151,7 @@ func (t *Tracker) recount(e *entry) {
 	}
 	var monitors []*monitor
 	var observed, available int32
-	if s := e.source; s != nil && s.kind != backups {
+	if s := e.source; s != nil && s.kind != backups && s.kind != plans {
 		monitors = e.ns.index.selecting(s.labels)
 		if s.kind == pods && !s.finished {
 			observed = 1

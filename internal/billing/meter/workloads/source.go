@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,9 +33,10 @@ var (
 	claims   = &sourceKind{"PersistentVolumeClaim", "pvc"}
 	services = &sourceKind{"Service", "svc"}
 	backups  = &sourceKind{"ApplicationBackup", "backup"}
+	plans    = &sourceKind{"Application", "plan"}
 )
 
-// source is all that is kept of a pod, claim, Service or backup. Times are seconds since 1970; zero is unknown.
+// source is all that is kept of a pod, claim, Service, backup or plan. Times are seconds since 1970; zero is unknown.
 type source struct {
 	kind      *sourceKind
 	namespace string
@@ -43,6 +45,7 @@ type source struct {
 	labels    map[string]string
 	release   string
 	resources corev1.ResourceList
+	plan      *planFacts // nil for the other kinds
 
 	ignored     bool // a Service that is no load balancer, or a backup that is no good
 	ready       bool
@@ -93,7 +96,7 @@ func workloadName(kind *sourceKind, name string) string {
 // ours tells whether a Workload's name is one that this controller gives.
 func ours(workload string) bool {
 	short, _, _ := strings.Cut(workload, "-")
-	return short == pods.short || short == claims.short || short == services.short || short == backups.short
+	return short == pods.short || short == claims.short || short == services.short || short == backups.short || short == plans.short
 }
 
 func newSource(kind *sourceKind, o metav1.Object) *source {
@@ -198,12 +201,16 @@ func reduceBackup(o client.Object) *source {
 	return s
 }
 
-// apiVersion is that of the kind's objects.
-func (k *sourceKind) apiVersion() string {
-	if k == backups {
-		return chandlerv1.GroupVersion.String()
+// owner refers to the source's object.
+func (s *source) owner() metav1.OwnerReference {
+	owner := metav1.OwnerReference{APIVersion: "v1", Kind: s.kind.name, Name: s.name, UID: s.uid, BlockOwnerDeletion: ptr.To(false)}
+	switch s.kind {
+	case backups:
+		owner.APIVersion = chandlerv1.GroupVersion.String()
+	case plans:
+		owner.APIVersion, owner.Kind = helmv2.GroupVersion.String(), helmv2.HelmReleaseKind
 	}
-	return corev1.SchemeGroupVersion.String()
+	return owner
 }
 
 // className returns the first candidate that is set, if it is a valid name. Annotations are free text.

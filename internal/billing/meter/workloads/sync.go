@@ -9,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -84,8 +83,12 @@ func (e *entry) lingers() bool {
 // describe sets the fields of a Workload that are ours.
 func (e *entry) describe(w *cozyv1.Workload, now int64) {
 	s := e.source
-	w.OwnerReferences = []metav1.OwnerReference{{APIVersion: s.kind.apiVersion(), Kind: s.kind.name, Name: s.name, UID: s.uid, BlockOwnerDeletion: ptr.To(false)}}
-	for key, value := range map[string]string{cozyv1.ReleaseLabel: e.role.release, cozyv1.MonitorLabel: labelValue(e.role.monitor)} {
+	w.OwnerReferences = []metav1.OwnerReference{s.owner()}
+	release := e.role.release
+	if s.kind == plans {
+		release = "" // whoever lists an application's Workloads expects things that run and draw on a quota
+	}
+	for key, value := range map[string]string{cozyv1.ReleaseLabel: release, cozyv1.MonitorLabel: labelValue(e.role.monitor)} {
 		if value == "" {
 			delete(w.Labels, key)
 		} else {

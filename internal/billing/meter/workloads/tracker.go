@@ -3,6 +3,7 @@ package workloads
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/outbox"
 	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/internal/kube/feed"
+	"github.com/chandler-io/chandler/internal/release"
 )
 
 const (
@@ -58,6 +60,7 @@ type Tracker struct {
 
 	mu               sync.Mutex
 	started          bool
+	adopting         bool
 	namespaces       map[string]*namespace
 	workloadsVersion string
 	// floor is the earliest time that a change can still be given.
@@ -84,6 +87,7 @@ func New(c client.WithWatch, box Outbox, options Options) *Tracker {
 		t.sourceFeed(c, claims, &corev1.PersistentVolumeClaimList{}, reduceClaim),
 		t.sourceFeed(c, services, &corev1.ServiceList{}, reduceService),
 		t.sourceFeed(c, backups, &chandlerv1.ApplicationBackupList{}, reduceBackup),
+		t.sourceFeed(c, plans, plannedReleases(), reducePlan, client.HasLabels{release.PlannedLabel}),
 	}
 	t.workloads = t.workloadFeed(c)
 	return t
@@ -138,14 +142,25 @@ func (t *Tracker) begin(floor, archived int64) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.started, t.floor, t.archived = true, floor, archived
+	var planEntries, others []*entry
 	for e := range t.entries {
 		if segment := e.storedSegment(); segment != nil {
 			if err := usage.CheckFormat(*segment); err != nil {
 				return errors.Join(errors.New("cannot take over Workload "+e.key().String()), err)
 			}
 		}
+		if strings.HasPrefix(e.name, plans.short+"-") {
+			planEntries = append(planEntries, e)
+		} else {
+			others = append(others, e)
+		}
+	}
+	// The segments of the others depend on those of plans, and must not be touched before they are adopted.
+	t.adopting = true
+	for _, e := range append(planEntries, others...) {
 		t.adopt(e)
 	}
+	t.adopting = false
 	return nil
 }
 

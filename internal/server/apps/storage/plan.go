@@ -93,7 +93,7 @@ func (b *Backend) plan(ctx context.Context, hr *helmv2.HelmRelease, c change) (*
 	if err != nil {
 		return nil, apierrors.NewInternalError(fmt.Errorf("%s %q cannot be written: %w", b.groupKind().Kind, c.after.GetName(), err))
 	}
-	return next, nil
+	return next, b.notePricePlan(kind, hr, next, c)
 }
 
 func (b *Backend) inVersion(c change, version string) (out change, err error) {
