@@ -23,7 +23,7 @@ generate: $(CONTROLLER_GEN) ## Regenerate deep-copy functions and CRDs from api/
 	go run ./tools/definitions
 	$(CONTROLLER_GEN) object paths=./api/...
 	$(CONTROLLER_GEN) crd paths=./api/cozystack/... paths=./api/chandler/... output:crd:dir=deploy/files/crds
-	$(CONTROLLER_GEN) crd paths=./api/billing/... output:crd:dir=internal/server/usagereport
+	$(CONTROLLER_GEN) crd paths=./api/billing/... output:crd:dir=internal/server/billingapi
 	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=github.com/fluxcd/helm-controller/api/v2 paths=github.com/fluxcd/source-controller/api/v1 \
 		output:crd:dir=internal/sandbox/flux/crds
 

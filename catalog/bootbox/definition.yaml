@@ -176,3 +176,6 @@ spec:
   requires:
   - message: BootBox needs Tinkerbell, which is not installed
     resource: hardware.tinkerbell.org
+  reserves:
+  - count: "0"
+    type: machine

@@ -100,6 +100,8 @@ spec:
   requires:
   - resource: hardware.tinkerbell.org
     message: BootBox needs Tinkerbell, which is not installed
+  reserves:
+  - {type: machine, count: "0"}
   dashboard:
     category: Administration
     singular: BootBox

@@ -20,13 +20,10 @@ stores-{{ include "chandler.billing.stores" . | sha256sum | trunc 10 }}.yaml
 {{- end }}
 
 {{- define "chandler.billing.args" -}}
-{{- if include "chandler.billing.stores" . -}}
+- {{ printf "--vcpu-ratio=%v" .Values.billing.vcpuRatio | quote }}
+{{- if include "chandler.billing.stores" . }}
 - --usage-store-config=/etc/chandler/usage/{{ include "chandler.billing.file" . }}
 {{- end }}
-{{- end }}
-
-{{- define "chandler.billing.controllerArgs" -}}
-- {{ printf "--vcpu-ratio=%v" .Values.billing.vcpuRatio | quote }}
 {{- end }}
 
 {{- define "chandler.billing.volumeMounts" -}}

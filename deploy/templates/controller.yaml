@@ -15,7 +15,6 @@ args:
 - --config=/etc/chandler/config/config.yaml
 {{- end }}
 {{ include "chandler.platformArgs" . }}
-{{ include "chandler.billing.controllerArgs" . }}
 ports:
 - {name: metrics, containerPort: 8080}
 - {name: health, containerPort: 8081}

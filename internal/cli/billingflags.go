@@ -11,6 +11,7 @@ import (
 
 func serverBillingFlags(cmd *cobra.Command, opts *server.BillingOptions) {
 	storeFlags(cmd, &opts.Stores)
+	cmd.Flags().StringVar(&opts.VCPURatio, "vcpu-ratio", "1", "vCPUs that estimates count for each requested CPU; give the controller's")
 }
 
 func controllerBillingFlags(cmd *cobra.Command, opts *controller.BillingOptions) {

@@ -39,6 +39,7 @@ func newRoot(program string) *cobra.Command {
 	root.AddCommand(
 		// For tenants.
 		newStatusCommand(), newCredentialsCommand(), newKubeconfigCommand(), newUsageCommand(),
+		newCatalogCommand(), newEstimateCommand(),
 		newLogsCommand(), newPortForwardCommand(), newRestartCommand(), newRotateCommand(), newPauseCommand(), newResumeCommand(),
 		newBackupCommand(), newRestoreCommand(),
 		// For authors of kinds.

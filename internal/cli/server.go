@@ -13,7 +13,7 @@ func newServerCommand() *cobra.Command {
 	opts := server.Options{Audit: options.NewAuditOptions()}
 	cmd := &cobra.Command{
 		Use:   "server",
-		Short: "Run the API server of application kinds and usage reports",
+		Short: "Run the API server of application kinds, usage reports and quotes",
 		Example: `  # As Chandler's chart runs it, behind Service chandler-server
   chandler server --bind-address 0.0.0.0 --secure-port 8443 --shutdown-delay 5s`,
 		Args: cobra.NoArgs,

@@ -99,7 +99,7 @@ func Run(ctx context.Context, cluster *rest.Config, opts Options) error {
 	if err != nil {
 		return fmt.Errorf("starting application kinds: %w", err)
 	}
-	if err := installBilling(caches, engine.Server, cluster, opts); err != nil {
+	if err := installBilling(caches, engine, cluster, opts); err != nil {
 		return err
 	}
 	engine.Server.Handler.NonGoRestfulMux.UnlistedHandlePrefix(webhook.PathPrefix, webhook.Source(policies.Converter))

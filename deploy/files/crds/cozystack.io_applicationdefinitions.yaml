@@ -968,7 +968,7 @@ spec:
                   one which cannot run is refused.
                 items:
                   description: |-
-                    Reservation is what one type of an application's workloads will hold. Each field but Type is a CEL
+                    Reservation is what one type of an application's workloads will hold. Each field but Type and Kind is a CEL
                     expression, in which self is the application's spec in the storage version.
                   properties:
                     count:
@@ -977,6 +977,12 @@ spec:
                     cpu:
                       description: CPU is what each one's pod requests, as a quantity
                         or a number.
+                      type: string
+                    kind:
+                      description: Kind is the kind of that monitor, if it is not
+                        the application's kind in lower case. Prices can depend on
+                        it.
+                      maxLength: 253
                       type: string
                     loadBalancers:
                       description: LoadBalancers is the number of LoadBalancer Services,

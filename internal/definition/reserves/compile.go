@@ -21,7 +21,7 @@ type Program struct {
 
 // entry is one item of reserves. An expression that was left out is nil.
 type entry struct {
-	workloadType                                             string
+	workloadType, workloadKind                               string
 	count, cpu, memory, storage, storageClass, loadBalancers *speccel.Expression
 }
 
@@ -47,6 +47,7 @@ func Compile(declared []cozyv1.Reservation, spec *structuralschema.Structural, p
 		}
 		p.entries = append(p.entries, entry{
 			workloadType:  r.Type,
+			workloadKind:  r.Kind,
 			count:         compile("count", r.Count, speccel.WholeNumber),
 			cpu:           compile("cpu", r.CPU, speccel.Quantity),
 			memory:        compile("memory", r.Memory, speccel.Quantity),

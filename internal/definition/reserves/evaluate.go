@@ -10,6 +10,8 @@ import (
 // Reservation is what one type of an application's workloads will hold.
 type Reservation struct {
 	Type string
+	// Kind is empty if it is the application's own.
+	Kind string
 	// Count is how many there are. If it is zero, so is all that describes each one.
 	Count int64
 	// HasPod is true if each one is a pod: its definition gives cpu or memory.
@@ -49,7 +51,7 @@ type evaluation struct {
 }
 
 func (run *evaluation) reservation(e entry) Reservation {
-	r := Reservation{Type: e.workloadType, Count: 1, LoadBalancers: evaluate(run, e.loadBalancers, toCount)}
+	r := Reservation{Type: e.workloadType, Kind: e.workloadKind, Count: 1, LoadBalancers: evaluate(run, e.loadBalancers, toCount)}
 	if e.count != nil {
 		r.Count = evaluate(run, e.count, toCount)
 	}

@@ -6,13 +6,12 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/internal/release"
 )
 
@@ -49,7 +48,7 @@ func reducePlan(hr client.Object) *source {
 	billed := plan.Name != "" && !plan.Lapsed && !facts.rests
 	return &source{
 		kind: plans, namespace: hr.GetNamespace(), name: hr.GetName(), uid: hr.GetUID(), release: hr.GetName(), plan: facts,
-		resources: corev1.ResourceList{cozyv1.PlanResource: resource.MustParse("1")},
+		resources: usage.Plan(),
 		since:     max(plan.Since.Unix(), hr.GetCreationTimestamp().Unix()),
 		ready:     billed, finished: !billed, terminating: hr.GetDeletionTimestamp() != nil,
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"maps"
 	"slices"
 	"strings"
 
@@ -63,14 +62,12 @@ type source struct {
 
 func (s *source) holding() bool { return s.since != 0 && !s.finished }
 
-// metered returns what a segment records. A load balancer counts as one, however many addresses it has.
+// metered returns what a segment records.
 func (s *source) metered() corev1.ResourceList {
 	if s.kind != services {
 		return s.resources
 	}
-	resources := corev1.ResourceList{corev1.ResourceServicesLoadBalancers: resource.MustParse("1")}
-	maps.Copy(resources, s.resources)
-	return resources
+	return usage.LoadBalancer(s.resources)
 }
 
 func (s *source) key() types.NamespacedName {
@@ -163,8 +160,8 @@ func reduceClaim(o client.Object) *source {
 			size = capacity
 		}
 	}
-	class := className(claim.Annotations[corev1.BetaStorageClassAnnotation], ptr.Deref(claim.Spec.StorageClassName, ""))
-	s.resources = corev1.ResourceList{corev1.ResourceName(class + cozyv1.StorageSuffix): size}
+	class := cmp.Or(claim.Annotations[corev1.BetaStorageClassAnnotation], ptr.Deref(claim.Spec.StorageClassName, ""))
+	s.resources = usage.Volume(class, size)
 	return s
 }
 
@@ -183,8 +180,8 @@ func reduceService(o client.Object) *source {
 	if s.ready = len(service.Status.LoadBalancer.Ingress) > 0; s.ready {
 		s.since = service.CreationTimestamp.Unix()
 	}
-	pool := className(service.Annotations["metallb.io/ip-allocated-from-pool"], service.Annotations["metallb.universe.tf/ip-allocated-from-pool"])
-	s.resources = corev1.ResourceList{corev1.ResourceName(pool + cozyv1.AddressSuffix): *resource.NewQuantity(addresses, resource.DecimalSI)}
+	pool := cmp.Or(service.Annotations["metallb.io/ip-allocated-from-pool"], service.Annotations["metallb.universe.tf/ip-allocated-from-pool"])
+	s.resources = usage.Addresses(pool, addresses)
 	return s
 }
 
@@ -211,12 +208,4 @@ func (s *source) owner() metav1.OwnerReference {
 		owner.APIVersion, owner.Kind = helmv2.GroupVersion.String(), helmv2.HelmReleaseKind
 	}
 	return owner
-}
-
-// className returns the first candidate that is set, if it is a valid name. Annotations are free text.
-func className(candidates ...string) string {
-	if name := cmp.Or(candidates...); len(validation.IsDNS1123Subdomain(name)) == 0 {
-		return name
-	}
-	return "default"
 }

@@ -65,6 +65,12 @@ func (g *Guard) Check(ctx context.Context, w Write) error {
 // Do calls store unless the write is refused. Writes that draw on a quota take turns until the mirror has them,
 // so that each counts those that this server took before it.
 func (g *Guard) Do(ctx context.Context, w Write, store func() (*mirror.Record, error)) (*mirror.Record, error) {
+	if w.DryRun && InTrial(ctx) {
+		if err := g.try(ctx, w); err != nil {
+			return nil, err
+		}
+		return store()
+	}
 	d, ok := demandOf(ctx, w)
 	if !ok {
 		return store()
@@ -102,11 +108,11 @@ func demandOf(ctx context.Context, w Write) (demand, bool) {
 	}
 	d := demand{Write: w}
 	var err error
-	if d.after, err = reservationsOf(w.After, w.Kind); err != nil && !errors.Is(err, errOtherVersion) {
+	if d.after, err = release.Reservations(w.After, w.Kind); err != nil && !errors.Is(err, release.ErrOtherVersion) {
 		warnUnchecked(ctx, fmt.Errorf("definition %q: %w", w.Kind.Definition.Name, err))
 	}
 	if err == nil && w.Before != nil {
-		d.before, err = reservationsOf(w.Before, w.Kind)
+		d.before, err = release.Reservations(w.Before, w.Kind)
 	}
 	return d, err == nil
 }

@@ -63,14 +63,7 @@ func (g *Guard) liveVerdict(ctx context.Context, d demand) (*apierrors.StatusErr
 // verdict returns the refusal of a write, if there is one. An error means that there is no telling.
 func (g *Guard) verdict(ctx context.Context, d demand, f facts) (*apierrors.StatusError, error) {
 	crd := d.Kind.CRD.Spec
-	// What the release holds beyond its reserves is in the quota's count, and must not be charged again.
-	own := f.classes
-	if slices.ContainsFunc(d.before, func(r reserves.Reservation) bool { return !r.Storage.IsZero() && r.StorageClass == "" }) {
-		own = own.withoutDefault()
-	}
-	has := reserved(d.before, own)
-	has.addAll(f.held.beyond(has))
-	added := reserved(d.after, own).beyond(has)
+	has, added := d.balance(f.classes, f.held)
 	if errs := f.classes.missing(d.after, added); len(errs) > 0 {
 		return apierrors.NewInvalid(schema.GroupKind{Group: crd.Group, Kind: crd.Names.Kind}, d.Name, errs), nil
 	}
@@ -89,4 +82,15 @@ func (g *Guard) verdict(ctx context.Context, d demand, f facts) (*apierrors.Stat
 	}
 	resource := schema.GroupResource{Group: crd.Group, Resource: crd.Names.Plural}
 	return apierrors.NewForbidden(resource, d.Name, errors.New(explain(short, d.Before != nil))), nil
+}
+
+// balance returns what an application has before a write, and what the write adds. What its release holds beyond its
+// reserves is in the quota's count, and must not be charged again.
+func (d demand) balance(known classes, held usage) (has, added usage) {
+	if slices.ContainsFunc(d.before, func(r reserves.Reservation) bool { return !r.Storage.IsZero() && r.StorageClass == "" }) {
+		known = known.withoutDefault()
+	}
+	has = reserved(d.before, known)
+	has.addAll(held.beyond(has))
+	return has, reserved(d.after, known).beyond(has)
 }

@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,33 +30,38 @@ func limiting(quotas []*corev1.ResourceQuota, added usage) []*corev1.ResourceQuo
 	return found
 }
 
-// shortage is a resource of which a write needs more than a quota has left.
-type shortage struct {
+// need is how much of a resource a write adds, and how much of it a quota has left.
+type need struct {
 	quota              string
 	key                corev1.ResourceName
 	needs, left, limit resource.Quantity
 }
 
-// shortages compares what a write adds with what quotas have left. Ordered is what the namespace's applications
+// shortages returns the needs that are more than what is left.
+func shortages(quotas []*corev1.ResourceQuota, added, ordered usage) []need {
+	return slices.DeleteFunc(needsOf(quotas, added, ordered), func(n need) bool { return n.needs.Cmp(n.left) <= 0 })
+}
+
+// needsOf compares what a write adds with what quotas have left. Ordered is what the namespace's applications
 // reserve without that addition: a quota's own count lacks those whose pods and claims are yet to be made.
-func shortages(quotas []*corev1.ResourceQuota, added, ordered usage) []shortage {
-	var short []shortage
+func needsOf(quotas []*corev1.ResourceQuota, added, ordered usage) []need {
+	var all []need
 	for _, quota := range quotas {
 		for _, key := range slices.Sorted(maps.Keys(quota.Spec.Hard)) {
 			needs, limit, used := added[usageKey(key)], quota.Spec.Hard[key], quota.Status.Used[key]
 			if other := ordered[usageKey(key)]; other.Cmp(used) > 0 {
 				used = other
 			}
-			if left := minus(limit, used); needs.Cmp(left) > 0 {
-				short = append(short, shortage{quota: quota.Name, key: key, needs: needs, left: left, limit: limit})
+			if !needs.IsZero() {
+				all = append(all, need{quota: quota.Name, key: key, needs: needs, left: minus(limit, used), limit: limit})
 			}
 		}
 	}
-	return short
+	return all
 }
 
 // explain words shortages for a tenant. It starts as Kubernetes' own refusal does, which clients look for.
-func explain(short []shortage, isEdit bool) string {
+func explain(short []need, isEdit bool) string {
 	more := ""
 	if isEdit {
 		more = " more"
@@ -80,6 +86,7 @@ var resourceWords = map[corev1.ResourceName]string{
 	corev1.ResourceRequestsStorage:        "storage",
 	corev1.ResourcePersistentVolumeClaims: "volumes",
 	corev1.ResourceServicesLoadBalancers:  "load balancers",
+	applicationsKey:                       "applications",
 }
 
 func inWords(key corev1.ResourceName) string {
@@ -89,5 +96,5 @@ func inWords(key corev1.ResourceName) string {
 	if words, ok := resourceWords[key]; ok {
 		return words
 	}
-	return resourceWords[usageKey(key)]
+	return cmp.Or(resourceWords[usageKey(key)], string(key))
 }

@@ -79,8 +79,21 @@ func (g Gate) checkNamespace(ctx context.Context, kind *definition.Kind, name, n
 	return nil
 }
 
-// checkNeeds passes in doubt, since the install then fails and says why.
+// Lacking says what a new release needs and would not get, or nothing.
+func (g Gate) Lacking(ctx context.Context, kind *definition.Kind, hr *helmv2.HelmRelease) string {
+	needs, _ := needsOf(hr, kind) // a condition that fails is reported at the order
+	return g.unmet(ctx, hr, needs)
+}
+
 func (g Gate) checkNeeds(ctx context.Context, kind *definition.Kind, name string, hr *helmv2.HelmRelease, needs []cozyv1.Requirement) error {
+	if lacking := g.unmet(ctx, hr, needs); lacking != "" {
+		return refusal(kind, name, lacking)
+	}
+	return nil
+}
+
+// unmet leaves out what is in doubt, since the install then fails and says why.
+func (g Gate) unmet(ctx context.Context, hr *helmv2.HelmRelease, needs []cozyv1.Requirement) string {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	var lacking []string
@@ -102,10 +115,7 @@ func (g Gate) checkNeeds(ctx context.Context, kind *definition.Kind, name string
 			lacking = append(lacking, fmt.Sprintf("it needs %s, which the cluster does not have", need.Resource))
 		}
 	}
-	if len(lacking) > 0 {
-		return refusal(kind, name, strings.Join(lacking, "; "))
-	}
-	return nil
+	return strings.Join(lacking, "; ")
 }
 
 func needsOf(hr *helmv2.HelmRelease, kind *definition.Kind) ([]cozyv1.Requirement, error) {

@@ -37,7 +37,8 @@ func (b *Backend) planCreate(ctx context.Context, app *unstructured.Unstructured
 	if err != nil {
 		return nil, err
 	}
-	if err := b.checkChartName(hr, app.GetName()); err != nil {
+	// The clash is with another namespace's release, of which a quote must tell nothing.
+	if err := b.checkChartName(hr, app.GetName()); err != nil && !capacity.InTrial(ctx) {
 		return nil, err
 	}
 	return hr, b.checkOffered(ctx, hr, app.GetName())
