@@ -5,17 +5,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/catalog"
-	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/definition/reserves"
 	"github.com/chandler-io/chandler/internal/values"
 	"github.com/chandler-io/chandler/test/internal/metered"
+	"github.com/chandler-io/chandler/test/internal/quoted"
 	"github.com/chandler-io/chandler/test/internal/reserved"
+	"github.com/chandler-io/chandler/test/internal/testenv/apps"
 	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
 )
 
@@ -33,7 +33,7 @@ func reservations(t *testing.T, kind, spec string) []reserves.Reservation {
 	return found
 }
 
-func TestEachSpecConformsAndIsBilledAsItReserves(t *testing.T) {
+func TestEachSpecConformsAndIsBilledAsQuoted(t *testing.T) {
 	admin := newTenant(t, "spread")
 	const external = "external: true, allowFrom: [203.0.113.0/24, '2001:db8::/32']"
 	// Later ones use the disks of earlier ones.
@@ -53,20 +53,22 @@ func TestEachSpecConformsAndIsBilledAsItReserves(t *testing.T) {
 		{"VirtualMachine", strings.Repeat("v", 38), "{source: {machine: plain}, size: 30Gi, storageClass: other, resources: {memory: 1.5Gi}, " +
 			"disks: [{name: " + strings.Repeat("d", 46) + "}], " + external + "}"},
 	}
+	env.Apply(t, "", quoted.PriceList)
+	estimates := map[string]billingv1.Estimate{}
 	for _, o := range orders {
-		app := admin.Create(t, o.kind, o.name, o.spec)
-		conforms(t, app)
+		app := apps.App{Env: env, Kind: o.kind, Namespace: admin.Namespace, Name: o.name}
+		estimates[app.Release()] = quoted.Ask(t, app, o.spec)
+		conforms(t, admin.Create(t, o.kind, o.name, o.spec))
 		reserved.WantWorkloads(t, operate(t, app), reservations(t, o.kind, o.spec))
 	}
+	const machines = `{machines: [{name: n1, mac: "02:00:00:00:00:09", address: 192.0.2.99/24}]}`
+	metal := apps.App{Env: env, Kind: "BootBox", Namespace: admin.Namespace, Name: "metal"}
+	estimates[metal.Release()] = quoted.Ask(t, metal, machines)
+	apps.Order(t, env, metal.Kind, metal.Namespace, metal.Name, machines).WaitReady(t)
 
-	// Helm makes monitors last, so what an order has just made may be unmonitored for a moment.
-	start := time.Now().Add(time.Second)
-	query := billingv1.Query{Tenant: admin.Namespace, StartTimestamp: billingv1.NewTime(start), EndTimestamp: billingv1.NewTime(start.Add(2 * time.Second))}
-	metered.Complete(t, env, query.EndTimestamp.Time)
-	answer, err := usageclient.Report(t.Context(), env.Config, query)
-	metered.Must(t, err)
+	report := quoted.WantBill(t, env, admin.Namespace, estimates)
 	var billed []string
-	for _, consumer := range answer.Report.Consumers {
+	for _, consumer := range report.Consumers {
 		billed = append(billed, consumer.Kind+"/"+consumer.Type)
 	}
 	slices.Sort(billed)

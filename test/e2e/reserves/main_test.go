@@ -1,4 +1,4 @@
-// Package reserves tests that the API refuses what cannot run, and only that.
+// Package reserves tests that the API refuses what cannot run, and only that, and that it quotes what is then billed.
 package reserves
 
 import (
@@ -24,7 +24,8 @@ import (
 var env *testenv.Env
 
 func TestMain(m *testing.M) {
-	os.Exit(testenv.Main(m, &env, testenv.Options{Without: []string{"console"}}))
+	ratio := []string{"--vcpu-ratio=2.5"}
+	os.Exit(testenv.Main(m, &env, testenv.Options{Without: []string{"console"}, Args: map[string][]string{"server": ratio, "controller": ratio}}))
 }
 
 // setQuota gives a namespace the quota "q", and waits until it is in force.
