@@ -141,6 +141,9 @@ func (r *Rollout) describe(before *cozyv1.ApplicationDefinition, back *restorati
 	if len(before.Status.Accepted.Spec.Reserves) > 0 && len(back.spec.Reserves) == 0 {
 		r.say("That form has no reserves, so orders are no longer held against quotas and storage classes beforehand.")
 	}
+	if before.Status.Accepted.Spec.Plan != back.spec.Plan {
+		r.say("That form has another spec.plan, %q, by which all applications of the kind are billed from now on.", back.spec.Plan)
+	}
 	if isPaused(before) {
 		r.say("This lifts the pause.")
 	}
