@@ -36,9 +36,9 @@ func TestEstimate(t *testing.T) {
 	terms := Terms{Prices: prices, VCPURatio: decimal.NewFromInt(10), DefaultClass: "fast", Start: time.Unix(1.8e9, 0)}
 	const web = `[{type: web, count: "2", cpu: "'100m'", storage: "'1G'"}]`
 	for name, c := range map[string]struct {
-		reserves, plan string
-		paused         bool
-		want, note     string
+		reserves, plan    string
+		paused, suspended bool
+		want, note        string
 	}{
 		"pods and volumes":         {reserves: web, want: "{1606 false []}"},
 		"paused":                   {reserves: web, paused: true, want: "{146 false []}", note: "ordered paused"},
@@ -48,6 +48,7 @@ func TestEstimate(t *testing.T) {
 		"no reserves":              {reserves: "[]", want: "{ true []}", note: "has no reserves"},
 		"reserves that fail":       {reserves: "[{type: web, cpu: self.cpu}]", want: "{ true []}", note: "no such key"},
 		"a plan":                   {reserves: web, plan: "S", want: "{9 false []}"},
+		"a plan, suspended":        {reserves: web, plan: "S", suspended: true, want: "{9 false []}", note: "no longer suspended"},
 		"a plan alone":             {reserves: "[]", plan: "S", want: "{9 false []}"},
 		"a plan, paused":           {reserves: web, plan: "S", paused: true, want: "{146 false []}"},
 		"a plan alone, paused":     {reserves: "[]", plan: "S", paused: true, want: "{ true []}"},
@@ -60,6 +61,8 @@ func TestEstimate(t *testing.T) {
 		kind, problems := definition.Compile(def, definition.Platform{})
 		must(t, problems.ToAggregate())
 		hr, err := release.Write(release.Blank(&kind.Settings, "ns", "a"), kind, release.Edit{Version: kind.StorageVersion, Paused: &c.paused})
+		must(t, err)
+		hr, err = release.SetSuspended(hr, kind, c.suspended)
 		must(t, err)
 		release.Plan{}.Named(c.plan, terms.Start).Store(hr)
 		got := terms.Estimate(hr, kind)

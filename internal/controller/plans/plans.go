@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -38,14 +37,12 @@ import (
 // retryAfter is how long a release whose plan cannot be worked out is left alone.
 const retryAfter = time.Minute
 
-// reconciler has one worker, which alone uses kinds.
 type reconciler struct {
 	client   client.Client
 	apps     dynamic.Interface
 	events   events.Recorder
 	platform definition.Platform
-	// kinds holds the definitions that have a plan, compiled, by name.
-	kinds map[string]*definition.Kind
+	kinds    *served.Kinds
 }
 
 // Setup adds the reconciler to a manager.
@@ -54,19 +51,15 @@ func Setup(mgr manager.Manager, platform definition.Platform) error {
 	if err != nil {
 		return err
 	}
-	r := &reconciler{client: mgr.GetClient(), apps: apps, events: events.NewRecorder(mgr), platform: platform, kinds: map[string]*definition.Kind{}}
+	r := &reconciler{client: mgr.GetClient(), apps: apps, events: events.NewRecorder(mgr), platform: platform, kinds: served.NewKinds(mgr.GetClient(), platform)}
 	newForm := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		before, after := e.ObjectOld.(*cozyv1.ApplicationDefinition).Served(), e.ObjectNew.(*cozyv1.ApplicationDefinition).Served()
-		return before == nil || after == nil || !sameForm(before, after)
+		return before == nil || after == nil || before.UID != after.UID || before.Generation != after.Generation
 	}}
 	return builder.ControllerManagedBy(mgr).Named("plans").
 		For(&helmv2.HelmRelease{}).
 		Watches(&cozyv1.ApplicationDefinition{}, handler.EnqueueRequestsFromMapFunc(r.releasesOf), builder.WithPredicates(newForm)).
 		Complete(r)
-}
-
-func sameForm(a, b *cozyv1.ApplicationDefinition) bool {
-	return a.UID == b.UID && a.Generation == b.Generation
 }
 
 func (r *reconciler) releasesOf(ctx context.Context, object client.Object) (requests []reconcile.Request) {
@@ -126,16 +119,11 @@ func (r *reconciler) store(ctx context.Context, hr *helmv2.HelmRelease, plan rel
 // evaluate returns the plan that a served definition gives a release.
 func (r *reconciler) evaluate(ctx context.Context, hr *helmv2.HelmRelease, def *cozyv1.ApplicationDefinition) (string, error) {
 	if def.Spec.Plan == "" {
-		delete(r.kinds, def.Name)
 		return "", nil
 	}
-	kind := r.kinds[def.Name]
-	if kind == nil || !sameForm(kind.Definition, def) {
-		var problems field.ErrorList
-		if kind, problems = definition.CompileAccepted(def.DeepCopy(), r.platform); len(problems) > 0 {
-			return "", fmt.Errorf("definition %q: %w", def.Name, problems.ToAggregate())
-		}
-		r.kinds[def.Name] = kind
+	kind := r.kinds.Of(ctx, hr)
+	if kind == nil {
+		return "", fmt.Errorf("definition %q cannot be served", def.Name)
 	}
 	return release.PlanOf(hr, kind, func() (values.Tree, error) { return r.convertedSpec(ctx, hr, kind) })
 }

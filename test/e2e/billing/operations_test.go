@@ -64,6 +64,7 @@ func TestTheChartDeploysAndConfiguresStores(t *testing.T) {
 			if text := fmt.Sprint(objects[process].Object); !strings.Contains(text, "--usage-store-config=/etc/chandler/usage/"+name) || !strings.Contains(text, "name:mine") {
 				t.Errorf("%s does not get the stores: %s", process, text)
 			}
+			metered.Must(t, testenv.Lacking(fmt.Sprint(objects[process].Object), "--vcpu-ratio=10"))
 		}
 	}
 	want := fmt.Sprintf("[chandler-usage-0.chandler-usage.%[1]s.svc:8428 chandler-usage-1.chandler-usage.%[1]s.svc:8428 existing.invalid]", ns)
