@@ -28,6 +28,8 @@ const (
 	ByApplication GroupBy = "application"
 	ByKind        GroupBy = "kind"
 	ByTenant      GroupBy = "tenant"
+	// ByPayer is ByKind, and says whose invoice each consumer goes on.
+	ByPayer GroupBy = "payer"
 )
 
 // Step cuts a window into parts that are reported separately.
@@ -87,18 +89,24 @@ type Query struct {
 	// ExcludeTenants are namespaces to leave out. Their own sub-tenants stay in.
 	// +optional
 	ExcludeTenants []string `json:"excludeTenants,omitempty"`
-	// GroupBy is workload (the default), application, kind or tenant.
+	// GroupBy is workload (the default), application, kind, tenant or payer.
 	// +optional
 	GroupBy GroupBy `json:"groupBy,omitempty"`
 	// Step is hour or day, to get consumers for each of them.
 	// +optional
 	Step Step `json:"step,omitempty"`
+	// ItemizePrices gives every consumption a charge for each entry of the price list that applied, with its name and times.
+	// +optional
+	ItemizePrices bool `json:"itemizePrices,omitempty"`
 }
 
 // Report is the usage in a window.
 type Report struct {
 	// CompleteThrough is the time before which usage will never change.
 	CompleteThrough Time `json:"completeThrough"`
+	// CheckedThrough is the time before which a report is refused if its store has lost any record. Only groupBy payer sets it.
+	// +optional
+	CheckedThrough Time `json:"checkedThrough,omitzero"`
 	// Provisional is true when the window ends after completeThrough.
 	// +optional
 	Provisional bool `json:"provisional,omitempty"`
@@ -139,6 +147,9 @@ type Gap struct {
 type Consumer struct {
 	// Tenant is the namespace.
 	Tenant string `json:"tenant"`
+	// Payer is the tenant directly below the root that is this one or lies above it. Only groupBy payer sets it.
+	// +optional
+	Payer string `json:"payer,omitempty"`
 	// Application is the name of the release.
 	// +optional
 	Application string `json:"application,omitempty"`
@@ -196,6 +207,14 @@ type Consumption struct {
 	Charges []Charge `json:"charges,omitempty"`
 }
 
+// Parts returns the parts of a consumption that have one price each, or none.
+func (c *Consumption) Parts() []Charge {
+	if len(c.Charges) > 0 {
+		return c.Charges
+	}
+	return []Charge{{Quantity: c.Quantity, UnitPrice: c.UnitPrice, Cost: c.Cost}}
+}
+
 // Charge is the part of a consumption that had one price, or none.
 type Charge struct {
 	// +kubebuilder:validation:Schemaless
@@ -205,4 +224,13 @@ type Charge struct {
 	UnitPrice string `json:"unitPrice,omitempty"`
 	// +optional
 	Cost string `json:"cost,omitempty"`
+	// PriceID names the entry of the price list, without its date. It is set with itemizePrices, as the times are.
+	// +optional
+	PriceID string `json:"priceID,omitempty"`
+	// StartTimestamp is the start of the first usage at this price.
+	// +optional
+	StartTimestamp Time `json:"startTimestamp,omitzero"`
+	// EndTimestamp is the end of the last usage at this price.
+	// +optional
+	EndTimestamp Time `json:"endTimestamp,omitzero"`
 }

@@ -9,6 +9,7 @@ const PriceListName = "default"
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster
+// +kubebuilder:subresource:status
 // +kubebuilder:validation:XValidation:rule="self.metadata.name == 'default'",message="metadata.name must be default: a cluster has one price list"
 // +kubebuilder:printcolumn:name="Currency",type=string,JSONPath=`.spec.currency`
 type PriceList struct {
@@ -16,6 +17,38 @@ type PriceList struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	Spec PriceListSpec `json:"spec"`
+	// +optional
+	Status PriceListStatus `json:"status,omitzero"`
+}
+
+// PriceListStatus says which prices can no longer change. It is on the list itself, so that closing a month and
+// editing a price are writes to one object, and one of them comes first.
+type PriceListStatus struct {
+	// Locks has an item for each closed month.
+	// +optional
+	// +listType=map
+	// +listMapKey=month
+	Locks []PriceLock `json:"locks,omitempty"`
+}
+
+// PriceLock keeps a month's currency, and the prices of the resource types that it used, as they are.
+type PriceLock struct {
+	// Month is in UTC, such as 2026-11.
+	// +kubebuilder:validation:Pattern=`^[0-9]{4}-(0[1-9]|1[0-2])$`
+	Month string `json:"month"`
+	// +optional
+	// +listType=set
+	ResourceTypes []string `json:"resourceTypes,omitempty"`
+}
+
+// CurrencyChange ends all earlier prices. Those that take effect with it or later are in its currency.
+type CurrencyChange struct {
+	// EffectiveFrom is the first day of a month, such as 2027-01-01.
+	// +kubebuilder:validation:Pattern=`^[0-9]{4}-(0[1-9]|1[0-2])-01$`
+	EffectiveFrom string `json:"effectiveFrom"`
+	// Currency is an ISO 4217 code, such as EUR.
+	// +kubebuilder:validation:Pattern=`^[A-Z]{3}$`
+	Currency string `json:"currency"`
 }
 
 // PriceListList is a list of PriceLists.
@@ -35,6 +68,12 @@ type PriceListSpec struct {
 	// Currency is an ISO 4217 code, such as EUR.
 	// +kubebuilder:validation:Pattern=`^[A-Z]{3}$`
 	Currency string `json:"currency"`
+	// CurrencyChanges replace the currency from some month on.
+	// +optional
+	// +kubebuilder:validation:MaxItems=20
+	// +listType=map
+	// +listMapKey=effectiveFrom
+	CurrencyChanges []CurrencyChange `json:"currencyChanges,omitempty"`
 	// Provider is who issues the invoice.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
@@ -56,7 +95,7 @@ type Price struct {
 	// +kubebuilder:validation:MaxLength=317
 	// +kubebuilder:validation:Pattern=`^(vCPUHours|MemoryGiBHours|EphemeralStorageGiBHours|PersistentVolumeGBHours|IPAddressHours|LoadBalancerHours|BackupGBHours|PlanMonths|LifetimeHours|hugepages-.+|.+/.+)$`
 	ResourceType string `json:"resourceType"`
-	// Kind narrows the price to Workloads of one kind.
+	// Kind narrows the price to Workloads of one kind, in lower case, such as postgres.
 	// +optional
 	// +kubebuilder:default=""
 	Kind string `json:"kind,omitempty"`

@@ -47,6 +47,31 @@ spec:
                 description: Currency is an ISO 4217 code, such as EUR.
                 pattern: ^[A-Z]{3}$
                 type: string
+              currencyChanges:
+                description: CurrencyChanges replace the currency from some month
+                  on.
+                items:
+                  description: CurrencyChange ends all earlier prices. Those that
+                    take effect with it or later are in its currency.
+                  properties:
+                    currency:
+                      description: Currency is an ISO 4217 code, such as EUR.
+                      pattern: ^[A-Z]{3}$
+                      type: string
+                    effectiveFrom:
+                      description: EffectiveFrom is the first day of a month, such
+                        as 2027-01-01.
+                      pattern: ^[0-9]{4}-(0[1-9]|1[0-2])-01$
+                      type: string
+                  required:
+                  - currency
+                  - effectiveFrom
+                  type: object
+                maxItems: 20
+                type: array
+                x-kubernetes-list-map-keys:
+                - effectiveFrom
+                x-kubernetes-list-type: map
               prices:
                 description: Prices may overlap. Of those in effect the narrowest
                   wins, and of equally narrow ones the newest.
@@ -66,7 +91,8 @@ spec:
                       type: string
                     kind:
                       default: ""
-                      description: Kind narrows the price to Workloads of one kind.
+                      description: Kind narrows the price to Workloads of one kind,
+                        in lower case, such as postgres.
                       type: string
                     price:
                       description: Price is a decimal in quotes, such as "0.031".
@@ -103,6 +129,34 @@ spec:
             - currency
             - prices
             type: object
+          status:
+            description: |-
+              PriceListStatus says which prices can no longer change. It is on the list itself, so that closing a month and
+              editing a price are writes to one object, and one of them comes first.
+            properties:
+              locks:
+                description: Locks has an item for each closed month.
+                items:
+                  description: PriceLock keeps a month's currency, and the prices
+                    of the resource types that it used, as they are.
+                  properties:
+                    month:
+                      description: Month is in UTC, such as 2026-11.
+                      pattern: ^[0-9]{4}-(0[1-9]|1[0-2])$
+                      type: string
+                    resourceTypes:
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: set
+                  required:
+                  - month
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - month
+                x-kubernetes-list-type: map
+            type: object
         required:
         - spec
         type: object
@@ -111,4 +165,5 @@ spec:
           rule: self.metadata.name == 'default'
     served: true
     storage: true
-    subresources: {}
+    subresources:
+      status: {}

@@ -51,12 +51,16 @@ spec:
                   type: string
                 type: array
               groupBy:
-                description: GroupBy is workload (the default), application, kind
-                  or tenant.
+                description: GroupBy is workload (the default), application, kind,
+                  tenant or payer.
                 type: string
               includeSubTenants:
                 description: IncludeSubTenants adds the tenants below this one, deleted
                   ones too.
+                type: boolean
+              itemizePrices:
+                description: ItemizePrices gives every consumption a charge for each
+                  entry of the price list that applied, with its name and times.
                 type: boolean
               startTimestamp:
                 description: StartTimestamp is the first second of the window.
@@ -79,6 +83,11 @@ spec:
           report:
             description: Report is the answer.
             properties:
+              checkedThrough:
+                description: CheckedThrough is the time before which a report is refused
+                  if its store has lost any record. Only groupBy payer sets it.
+                format: date-time
+                type: string
               completeThrough:
                 description: CompleteThrough is the time before which usage will never
                   change.
@@ -109,8 +118,23 @@ spec:
                               properties:
                                 cost:
                                   type: string
+                                endTimestamp:
+                                  description: EndTimestamp is the end of the last
+                                    usage at this price.
+                                  format: date-time
+                                  type: string
+                                priceID:
+                                  description: PriceID names the entry of the price
+                                    list, without its date. It is set with itemizePrices,
+                                    as the times are.
+                                  type: string
                                 quantity:
                                   type: number
+                                startTimestamp:
+                                  description: StartTimestamp is the start of the
+                                    first usage at this price.
+                                  format: date-time
+                                  type: string
                                 unitPrice:
                                   type: string
                               required:
@@ -159,6 +183,10 @@ spec:
                       type: string
                     kind:
                       description: Kind is the service, such as redis.
+                      type: string
+                    payer:
+                      description: Payer is the tenant directly below the root that
+                        is this one or lies above it. Only groupBy payer sets it.
                       type: string
                     source:
                       description: Source is Pod, PersistentVolumeClaim, Service,
@@ -242,8 +270,23 @@ spec:
                         properties:
                           cost:
                             type: string
+                          endTimestamp:
+                            description: EndTimestamp is the end of the last usage
+                              at this price.
+                            format: date-time
+                            type: string
+                          priceID:
+                            description: PriceID names the entry of the price list,
+                              without its date. It is set with itemizePrices, as the
+                              times are.
+                            type: string
                           quantity:
                             type: number
+                          startTimestamp:
+                            description: StartTimestamp is the start of the first
+                              usage at this price.
+                            format: date-time
+                            type: string
                           unitPrice:
                             type: string
                         required:
