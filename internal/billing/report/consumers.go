@@ -19,7 +19,7 @@ func (s *sums) report() billingv1.Report {
 			return order
 		}
 		return cmp.Or(strings.Compare(a.application, b.application), strings.Compare(a.kind, b.kind), strings.Compare(a.typ, b.typ),
-			strings.Compare(a.workload, b.workload), strings.Compare(a.source, b.source), cmp.Compare(a.step, b.step))
+			strings.Compare(a.workload, b.workload), strings.Compare(a.source, b.source), strings.Compare(a.payer, b.payer), cmp.Compare(a.step, b.step))
 	})
 	report := billingv1.Report{Consumers: make([]billingv1.Consumer, len(rows))}
 	var totals cells
@@ -30,6 +30,7 @@ func (s *sums) report() billingv1.Report {
 			total := totals.at(c.resourceType, c.price)
 			total.quantity.Add(&total.quantity, &c.quantity)
 			total.seconds.Add(&total.seconds, &c.seconds)
+			total.cover(c.from, c.end)
 		}
 	}
 	report.Totals, report.Cost = totals.consumptions()
@@ -50,7 +51,7 @@ func (s *sums) consumer(r *row) billingv1.Consumer {
 		from, end = max(r.step, s.start), min(r.step+step, s.end)
 	}
 	c := billingv1.Consumer{
-		Tenant: r.tenant, Application: r.application, Kind: r.kind, Type: r.typ, Source: r.source, Workload: r.workload,
+		Tenant: r.tenant, Payer: r.payer, Application: r.application, Kind: r.kind, Type: r.typ, Source: r.source, Workload: r.workload,
 		StartTimestamp: timestamp(from), EndTimestamp: timestamp(end), Synthetic: r.synthetic,
 	}
 	c.Consumptions, c.Cost = r.cells.consumptions()
@@ -68,7 +69,7 @@ func (c cells) consumptions() (all []billingv1.Consumption, cost string) {
 		} else if b.price == nil {
 			return 1
 		}
-		return a.price.scaled.Cmp(b.price.scaled)
+		return cmp.Or(a.price.scaled.Cmp(b.price.scaled), strings.Compare(a.price.id, b.price.id), cmp.Compare(a.from, b.from))
 	})
 	var total bill
 	all = make([]billingv1.Consumption, 0, len(c))
@@ -92,6 +93,9 @@ func (c cells) consumption(total *bill) billingv1.Consumption {
 	if len(c) == 1 {
 		only := c[0].charge(total)
 		out.Quantity, out.ResourceSeconds, out.UnitPrice, out.Cost = only.Quantity, formatNanos(&c[0].seconds), only.UnitPrice, only.Cost
+		if only.PriceID != "" {
+			out.Charges = []billingv1.Charge{only}
+		}
 		return out
 	}
 	var quantity, seconds big.Int
@@ -112,6 +116,9 @@ func (c *cell) charge(bills ...*bill) billingv1.Charge {
 		cost := bill{priced: true}
 		cost.sum.Mul(&c.quantity, c.price.scaled)
 		charge.UnitPrice, charge.Cost = c.price.text, cost.String()
+		if c.price.id != "" {
+			charge.PriceID, charge.StartTimestamp, charge.EndTimestamp = c.price.id, timestamp(c.from), timestamp(c.end)
+		}
 		for _, b := range bills {
 			b.sum.Add(&b.sum, &cost.sum)
 			b.priced = true

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -31,6 +33,7 @@ type price struct {
 type unitPrice struct {
 	scaled *big.Int // times 10^priceDecimals
 	text   string
+	id     string // set only by itemized
 }
 
 // narrowness ranks kind above type, and type above class.
@@ -43,12 +46,12 @@ func (p price) narrowness() (rank int) {
 	return rank
 }
 
-// NewPrices reads a price list.
+// NewPrices reads a price list that has one currency, as InEffect returns it.
 func NewPrices(list chandlerv1.PriceListSpec) (*Prices, error) {
 	prices := &Prices{currency: list.Currency, provider: list.Provider, byType: map[string][]price{}}
 	amounts := map[string]*unitPrice{}
 	for i, p := range list.Prices {
-		from, err := time.Parse(time.DateOnly, cmp.Or(p.EffectiveFrom, "1970-01-01"))
+		from, err := time.Parse(time.DateOnly, cmp.Or(p.EffectiveFrom, firstDay))
 		if err != nil {
 			return nil, fmt.Errorf("spec.prices[%d].effectiveFrom: %w", i, err)
 		}
@@ -60,15 +63,42 @@ func NewPrices(list chandlerv1.PriceListSpec) (*Prices, error) {
 			return nil, fmt.Errorf("spec.prices[%d].price: must not be negative, nor have more than %d decimals", i, priceDecimals)
 		}
 		text := amount.String()
-		amounts[text] = cmp.Or(amounts[text], &unitPrice{amount.Shift(priceDecimals).BigInt(), text})
+		amounts[text] = cmp.Or(amounts[text], &unitPrice{scaled: amount.Shift(priceDecimals).BigInt(), text: text})
 		prices.byType[p.ResourceType] = append(prices.byType[p.ResourceType], price{p, from.Unix(), amounts[text]})
 	}
 	for _, some := range prices.byType {
 		slices.SortStableFunc(some, func(a, b price) int {
-			return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.narrowness(), b.narrowness()))
+			// Of two spellings of a kind, the one with capitals is exact, so it comes last and wins.
+			return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.narrowness(), b.narrowness()), strings.Compare(b.Kind, a.Kind))
 		})
 	}
 	return prices, nil
+}
+
+// itemized returns the same prices with an amount of its own for each entry, so that usage is summed by entry.
+func (p *Prices) itemized() *Prices {
+	if p == nil {
+		return nil
+	}
+	apart := &Prices{currency: p.currency, provider: p.provider, byType: map[string][]price{}}
+	for name, entries := range p.byType {
+		for _, entry := range entries {
+			entry.amount = &unitPrice{scaled: entry.amount.scaled, text: entry.amount.text, id: PriceID(entry.Price)}
+			apart.byType[name] = append(apart.byType[name], entry)
+		}
+	}
+	return apart
+}
+
+// PriceID names what a price is for, such as vCPUHours;kind=postgres. Its successors have the same name.
+func PriceID(p chandlerv1.Price) string {
+	id := p.ResourceType
+	for _, part := range []struct{ name, value string }{{"kind", p.Kind}, {"type", p.Type}, {"class", p.Class}} {
+		if part.value != "" {
+			id += ";" + part.name + "=" + url.PathEscape(part.value)
+		}
+	}
+	return id
 }
 
 // timeline is the price of one thing through all time, in order.
@@ -87,7 +117,8 @@ func (p *Prices) timeline(kind, typ string, resource resourceType) timeline {
 	matches := func(narrowed, value string) bool { return narrowed == "" || narrowed == value }
 	narrowest := 0
 	for _, candidate := range p.byType[resource.name] {
-		if matches(candidate.Kind, kind) && matches(candidate.Type, typ) && matches(candidate.Class, resource.class) && candidate.narrowness() >= narrowest {
+		ofKind := matches(candidate.Kind, kind) || candidate.Kind == strings.ToLower(kind)
+		if ofKind && matches(candidate.Type, typ) && matches(candidate.Class, resource.class) && candidate.narrowness() >= narrowest {
 			narrowest = candidate.narrowness()
 			line[len(line)-1].until = candidate.from
 			line = append(line, period{math.MaxInt64, candidate.amount})

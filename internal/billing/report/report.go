@@ -94,6 +94,9 @@ func (b *Builder) Build(ctx context.Context, prices *Prices) (billingv1.Report, 
 	if err := b.checkSteps(); err != nil {
 		return billingv1.Report{}, err
 	}
+	if b.query.ItemizePrices {
+		prices = prices.itemized()
+	}
 	sums := newSums(b, prices)
 	for i, r := range b.segments {
 		if err := sums.add(r); err != nil {

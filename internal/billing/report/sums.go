@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"strings"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/usage"
 )
 
 // sums adds united records into consumers. Its integers are wide, since 4 TiB held for a month is
@@ -27,6 +29,7 @@ type rateKey struct {
 
 type rowKey struct {
 	tenant, application, kind, typ, source, workload string
+	payer                                            string
 	step                                             int64
 }
 
@@ -42,6 +45,14 @@ type cell struct {
 	resourceType
 	price             *unitPrice
 	quantity, seconds big.Int
+	from, end         int64 // of the first and the last usage
+}
+
+func (c *cell) cover(from, end int64) {
+	if c.end == 0 {
+		c.from = from
+	}
+	c.from, c.end = min(c.from, from), max(c.end, end)
 }
 
 type cells []*cell
@@ -109,6 +120,8 @@ func (s *sums) keyFor(r *chandlerv1.UsageRecord) rowKey {
 		return rowKey{tenant: r.Tenant}
 	case billingv1.ByKind:
 		return rowKey{tenant: r.Tenant, kind: r.Kind, typ: r.Type}
+	case billingv1.ByPayer:
+		return rowKey{tenant: r.Tenant, payer: usage.Payer(r.Tenant, strings.Split(r.Ancestors, ",")), kind: r.Kind, typ: r.Type}
 	case billingv1.ByApplication:
 		return rowKey{tenant: r.Tenant, application: r.Application, kind: r.Kind}
 	}
@@ -123,6 +136,7 @@ func (s *sums) consume(into *cells, r *rate, start, from, end int64) {
 			continue
 		}
 		c := into.at(r.resourceType, p.price)
+		c.cover(from, until)
 		if r.perHour == nil {
 			s.consumePlan(c, from, until)
 		} else {

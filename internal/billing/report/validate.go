@@ -13,7 +13,7 @@ import (
 const maxExcluded = 10_000
 
 var (
-	groupings = []billingv1.GroupBy{billingv1.ByWorkload, billingv1.ByApplication, billingv1.ByKind, billingv1.ByTenant}
+	groupings = []billingv1.GroupBy{billingv1.ByWorkload, billingv1.ByApplication, billingv1.ByKind, billingv1.ByTenant, billingv1.ByPayer}
 	steps     = []billingv1.Step{billingv1.StepHour, billingv1.StepDay}
 )
 
