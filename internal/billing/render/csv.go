@@ -65,7 +65,7 @@ func writeCSV(w io.Writer, r *billingv1.UsageReport, fields []field) error {
 	for i := range r.Report.Consumers {
 		consumer := &r.Report.Consumers[i]
 		for _, consumption := range consumer.Consumptions {
-			for _, charge := range charges(consumption) {
+			for _, charge := range consumption.Parts() {
 				write(func(f field) string { return f.value(line{r, consumer, consumption, charge}) })
 			}
 		}

@@ -1,8 +1,7 @@
-// Package render prints a UsageReport for people, programs and spreadsheets.
+// Package render prints usage reports and invoices for people, programs and spreadsheets.
 package render
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -30,19 +29,12 @@ func Named(name string) (Format, error) {
 }
 
 // JSON writes the report as the server gave it.
-func JSON(w io.Writer, r *billingv1.UsageReport) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
-}
+func JSON(w io.Writer, r *billingv1.UsageReport) error { return writeJSON(w, r) }
 
 // Notes returns what a reader should know before invoicing from a report.
 func Notes(r *billingv1.UsageReport) []string {
 	const maxGaps = 5
 	var notes []string
-	if tenant := r.Query.Tenant; len(r.Report.Consumers) == 0 && tenant != "" && !strings.HasPrefix(tenant, "tenant-") {
-		notes = append(notes, "a tenant goes by its namespace, such as tenant-"+tenant)
-	}
 	if r.Report.Synthetic {
 		notes = append(notes, "some of this usage is synthetic: it was made up for a demonstration")
 	}
@@ -63,14 +55,6 @@ func Notes(r *billingv1.UsageReport) []string {
 }
 
 func timestamp(t billingv1.Time) string { return t.UTC().Format(time.RFC3339) }
-
-// charges returns the parts of a consumption that have one price each.
-func charges(c billingv1.Consumption) []billingv1.Charge {
-	if len(c.Charges) > 0 {
-		return c.Charges
-	}
-	return []billingv1.Charge{{Quantity: c.Quantity, UnitPrice: c.UnitPrice, Cost: c.Cost}}
-}
 
 // resourceName is the resource type, with its storage class or pool if it has one.
 func resourceName(c billingv1.Consumption) string {

@@ -32,6 +32,20 @@ func sample(kind string) *billingv1.UsageReport {
 	}
 }
 
+// itemized is the sample as FOCUS needs it: all of it priced, and each charge with its price's name and times.
+func itemized(kind string) *billingv1.UsageReport {
+	r := sample(kind)
+	r.Query.ItemizePrices = true
+	start, end := r.Query.StartTimestamp, r.Query.EndTimestamp
+	change := billingv1.NewTime(start.AddDate(0, 0, 20))
+	cpu := r.Report.Consumers[0].Consumptions[0].Charges
+	cpu[0].PriceID, cpu[0].StartTimestamp, cpu[0].EndTimestamp = "vCPUHours", start, change
+	cpu[1].PriceID, cpu[1].StartTimestamp, cpu[1].EndTimestamp = "vCPUHours;kind=postgres", change, end
+	disk := &r.Report.Consumers[1].Consumptions[0]
+	disk.Charges = []billingv1.Charge{{Quantity: disk.Quantity, UnitPrice: "0", Cost: "0", PriceID: disk.ResourceType, StartTimestamp: start, EndTimestamp: end}}
+	return r
+}
+
 func text(t *testing.T, format Format, r *billingv1.UsageReport) string {
 	t.Helper()
 	var out strings.Builder
@@ -72,7 +86,7 @@ func TestATenantsTextStaysText(t *testing.T) {
 	for kind, want := range map[string]string{
 		"=1+1": "'=1+1", "@SUM(A1)": "'@SUM(A1)", "\t-2": "'\t-2", "+1": "'+1", "a,\"b\"\nc": "a,\"b\"\nc", "\x1b[2J": "\x1b[2J",
 	} {
-		if plain, focus := rows(t, CSV, sample(kind))[0]["kind"], rows(t, FOCUS, sample(kind))[0]["x_Kind"]; plain != want || focus != want {
+		if plain, focus := rows(t, CSV, sample(kind))[0]["kind"], rows(t, FOCUS, itemized(kind))[0]["x_Kind"]; plain != want || focus != want {
 			t.Errorf("%q became %q and %q", kind, plain, focus)
 		}
 		if table := text(t, Table, sample(kind)); strings.Count(table, "\n") != 4 || strings.ContainsAny(table, "\t\x1b") {
@@ -92,9 +106,11 @@ func TestFOCUSHasTheMandatoryColumns(t *testing.T) {
 		"EffectiveCost": number, "InvoiceIssuerName": name, "ListCost": number, "PricingQuantity": number,
 		"PricingUnit": `([A-Z]\w+-)?Hours`, "ProviderName": name, "PublisherName": name,
 		"ServiceCategory": "Compute|Storage|Networking|Other", "ServiceName": name,
+		// These are mandatory for a provider with a price list.
+		"ContractedUnitPrice": number, "ListUnitPrice": number, "SkuId": name, "SkuMeter": name, "SkuPriceDetails": "", "SkuPriceId": name,
 	}
-	others := []string{"ChargeFrequency", "ConsumedQuantity", "ConsumedUnit", "ListUnitPrice", "ResourceId", "ResourceName", "ResourceType", "SubAccountId", "SubAccountName"}
-	all, billed := rows(t, FOCUS, sample("postgres")), decimal.Zero
+	others := []string{"ChargeFrequency", "ConsumedQuantity", "ConsumedUnit", "ResourceId", "ResourceName", "ResourceType", "SubAccountId", "SubAccountName"}
+	all, billed := rows(t, FOCUS, itemized("postgres")), decimal.Zero
 	for _, row := range all {
 		for column, form := range mandatory {
 			if value, ok := row[column]; !ok || !regexp.MustCompile("^("+form+")$").MatchString(value) {
@@ -126,10 +142,31 @@ func TestALineIsFinalOnlyIfItCannotGrow(t *testing.T) {
 	}
 }
 
+func TestFOCUSCutsThePeriodAtAPriceChange(t *testing.T) {
+	var got []string
+	for _, row := range rows(t, FOCUS, itemized("postgres"))[:2] {
+		got = append(got, strings.Join([]string{row["SkuId"], row["SkuPriceId"], row["ChargePeriodStart"], row["ChargePeriodEnd"]}, " "))
+	}
+	want := []string{
+		"vCPUHours vCPUHours 2026-11-01T00:00:00Z 2026-11-21T00:00:00Z",
+		"vCPUHours vCPUHours;kind=postgres 2026-11-21T00:00:00Z 2026-12-01T00:00:00Z",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestFOCUSNeedsPrices(t *testing.T) {
-	r := sample("postgres")
-	r.Report.Currency = ""
-	if err := FOCUS(&strings.Builder{}, r); err == nil || !strings.Contains(err.Error(), "PriceList") {
-		t.Errorf("got %v", err)
+	for want, spoil := range map[string]func(*billingv1.UsageReport){
+		"has no PriceList":       func(r *billingv1.UsageReport) { r.Report.Currency = "" },
+		"none for LifetimeHours": func(r *billingv1.UsageReport) { r.Report.Unpriced = []string{"LifetimeHours"} },
+		"upgrade Chandler":       func(r *billingv1.UsageReport) { r.Query.ItemizePrices = false },
+	} {
+		r := itemized("postgres")
+		spoil(r)
+		var out strings.Builder
+		if err := FOCUS(&out, r); err == nil || !strings.Contains(err.Error(), want) || out.Len() > 0 {
+			t.Errorf("got %v after %d bytes, want %q", err, out.Len(), want)
+		}
 	}
 }

@@ -239,6 +239,13 @@ spec:
 	if err := json.Unmarshal([]byte(env.Chandler(t, append(args, "-o", "json")...)), &report); err != nil || report.Report.Cost != "42.8" {
 		t.Errorf("JSON has the cost %q: %v", report.Report.Cost, err)
 	}
+	if message := env.ChandlerCmd(append(args, "-o", "focus")...).Fails(t); !strings.Contains(message, "none for MemoryGiBHours, LifetimeHours") {
+		t.Errorf("with unpriced usage, FOCUS says %s", message)
+	}
+	env.KubectlCmd("replace", "-f", "-").Stdin(list + "\n  - {resourceType: MemoryGiBHours, price: '0'}\n  - {resourceType: LifetimeHours, price: '0'}").OK(t)
+	change := month.AddDate(0, 0, 1).Format(time.RFC3339)
+	metered.Must(t, testenv.Lacking(env.Chandler(t, append(args, "-o", "focus")...),
+		change+","+month.Format(time.RFC3339)+",48,", change+",152,", ",vCPUHours;kind=clickhouse,"))
 	for format, column := range map[string]string{"csv": "cost", "focus": "BilledCost"} {
 		rows, err := csv.NewReader(strings.NewReader(env.Chandler(t, append(args, "--step", "day", "-o", format)...))).ReadAll()
 		metered.Must(t, err)
