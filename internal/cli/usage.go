@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -39,7 +40,7 @@ func newUsageCommand() *cobra.Command {
 	flags.StringVar(&window.Month, "month", "", "a month in UTC, such as 2026-11 (default: this one)")
 	flags.StringVar(&window.From, "from", "", "the first day or second, such as 2026-11-01 or 2026-11-01T12:00:00Z")
 	flags.StringVar(&window.To, "to", "", "the first day or second that is left out (default: now)")
-	flags.StringVar((*string)(&query.GroupBy), "group-by", string(billingv1.ByWorkload), "workload, application, kind or tenant")
+	flags.StringVar((*string)(&query.GroupBy), "group-by", string(billingv1.ByWorkload), "workload, application, kind, tenant or payer")
 	flags.StringVar((*string)(&query.Step), "step", "", "hour or day, to report each of them")
 	flags.StringVarP(&output, "output", "o", "table", "table, json, csv or focus")
 	cmd.MarkFlagsMutuallyExclusive("tenant", "all-tenants")
@@ -61,11 +62,12 @@ func newUsageCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		answer, err := usageclient.Report(cmd.Context(), config, query)
+		query.ItemizePrices = strings.EqualFold(output, "focus")
+		answer, hints, err := usageclient.CheckedReport(cmd.Context(), config, query)
 		if err != nil {
-			return err
+			return printable(err)
 		}
-		for _, note := range render.Notes(answer) {
+		for _, note := range append(hints, render.Notes(answer)...) {
 			fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
 		}
 		return write(cmd.OutOrStdout(), answer)

@@ -37,6 +37,7 @@ func Report(ctx context.Context, config *rest.Config, query billingv1.Query) (*b
 		return nil, err
 	}
 	body, _ = result.Raw()
+	report = &billingv1.UsageReport{} // its query shows what the server has understood
 	if err := json.Unmarshal(body, report); err != nil {
 		return nil, fmt.Errorf("reading the report: %w", err)
 	}
