@@ -31,6 +31,7 @@ import (
 	"github.com/chandler-io/chandler/internal/controller/conversionpolicy"
 	"github.com/chandler-io/chandler/internal/controller/grant"
 	"github.com/chandler-io/chandler/internal/controller/operations"
+	"github.com/chandler-io/chandler/internal/controller/payers"
 	"github.com/chandler-io/chandler/internal/controller/plans"
 	"github.com/chandler-io/chandler/internal/controller/protection"
 	"github.com/chandler-io/chandler/internal/controller/readiness"
@@ -134,6 +135,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		// Workloads and their usage.
 		plans.Setup(mgr, opts.Platform),
 		mgr.Add(usageMeter),
+		payers.Setup(ctx, mgr, grants),
 		addHealthChecks(mgr, grants.GetCache(), serving),
 	)
 	if err != nil {

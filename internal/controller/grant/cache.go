@@ -12,12 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/kube/helmrecord"
 	"github.com/chandler-io/chandler/internal/tenancy"
 )
 
-// The annotations by which Helm marks a release's objects. The cache keeps these, and a namespace's share.
+// The annotations by which Helm marks a release's objects. The cache keeps these, and a namespace's share and age.
 const (
 	HelmNameAnnotation      = helmrecord.NameAnnotation
 	HelmNamespaceAnnotation = helmrecord.NamespaceAnnotation
@@ -51,7 +52,7 @@ func trim(in any) (any, error) {
 	obj.SetManagedFields(nil)
 	annotations := obj.GetAnnotations()
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return key != HelmNameAnnotation && key != HelmNamespaceAnnotation && key != tenancy.ShareAnnotation
+		return key != HelmNameAnnotation && key != HelmNamespaceAnnotation && key != tenancy.ShareAnnotation && key != chandlerv1.SinceAnnotation
 	})
 	if len(annotations) == 0 {
 		obj.SetAnnotations(nil)

@@ -24,6 +24,7 @@ import (
 type gathered struct {
 	query   billingv1.Query
 	scope   usage.Scope
+	tenure  tenure
 	now     time.Time
 	ledger  *chandlerv1.UsageLedger
 	notes   usage.LedgerNotes
@@ -108,7 +109,7 @@ func (r *REST) readStore(ctx context.Context, g *gathered, s *victoria.Store) (*
 	}
 	builder, coverage := report.NewBuilder(g.query), report.NewCoverage(g.query, g.ledger.Status)
 	add := func(record chandlerv1.UsageRecord) error {
-		return cmp.Or(g.refuseRestore(&record), builder.Add(record), coverage.Add(&record))
+		return cmp.Or(g.refuseRestore(&record), builder.Add(g.tenure.clip(record)), coverage.Add(&record))
 	}
 	for _, records := range slices.Concat(g.records, [][]chandlerv1.UsageRecord{restores}) {
 		for _, record := range records {
@@ -189,15 +190,19 @@ func (g *gathered) tooEarly(advice string) error {
 		"is before the retention of the usage store; "+advice)
 }
 
-// prices returns nil when there is no price list.
-func (r *REST) prices(ctx context.Context) (*report.Prices, error) {
+// prices returns those of a window, or nil when there is no price list.
+func (r *REST) prices(ctx context.Context, start, end time.Time) (*report.Prices, error) {
 	list := &chandlerv1.PriceList{}
 	if err := r.client.Get(ctx, client.ObjectKey{Name: chandlerv1.PriceListName}, list); apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the price list: %w", err)
 	}
-	prices, err := report.NewPrices(list.Spec)
+	inEffect, err := report.InEffect(list.Spec, start, end)
+	if err != nil {
+		return nil, err
+	}
+	prices, err := report.NewPrices(inEffect)
 	if err != nil {
 		return nil, fmt.Errorf("PriceList %s: %w", list.Name, err)
 	}

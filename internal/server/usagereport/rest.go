@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -107,12 +108,15 @@ func (r *REST) answer(ctx context.Context, query billingv1.Query) (billingv1.Rep
 		return none, err
 	}
 	defer afterSending(ctx, release)
-	prices, err := r.prices(ctx)
+	prices, err := r.prices(ctx, query.StartTimestamp.Time, query.EndTimestamp.Time)
 	if err != nil {
 		return none, err
 	}
 	g, err := r.gather(ctx, query)
 	if err != nil {
+		return none, err
+	}
+	if g.tenure, err = r.tenureOf(ctx, g); err != nil {
 		return none, err
 	}
 	builder, err := r.complete(ctx, g)
@@ -125,6 +129,9 @@ func (r *REST) answer(ctx context.Context, query billingv1.Query) (billingv1.Rep
 	answer, err := builder.Build(ctx, prices)
 	answer.CompleteThrough = billingv1.NewTime(g.ledger.Status.CompleteThrough.Time)
 	answer.Provisional = query.EndTimestamp.After(answer.CompleteThrough.Time)
+	if status := g.ledger.Status; query.GroupBy == billingv1.ByPayer {
+		answer.CheckedThrough = billingv1.NewTime(time.Unix(max(status.ArchivedThrough.Unix(), status.MeteringSince.Unix()), 0))
+	}
 	return answer, err
 }
 

@@ -64,6 +64,9 @@ func (b *Backend) deleteRelease(ctx context.Context, record *mirror.Record) (*mi
 	if err := b.checkUninstall(ctx, record); err != nil {
 		return nil, err
 	}
+	if err := b.recordAccount(ctx, found); err != nil {
+		return nil, err
+	}
 	// Flux does not uninstall a suspended release, which would leave its pods running with no owner.
 	if record.Release.Spec.Suspend {
 		if err := b.raceOrRefusal(ctx, b.mirror.Delete(ctx, record.Release, true), record); err != nil {
