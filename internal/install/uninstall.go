@@ -68,6 +68,7 @@ func (c *Cluster) Uninstall(ctx context.Context) error {
 	c.say("Chandler is uninstalled. Applications keep running as HelmReleases.")
 	c.say("Its CRDs, the tenant roles and any usage records in namespace %s are kept for the next install.", c.Namespace)
 	c.say("So are any backups and their key, which is a Secret in that namespace.")
+	c.say("Invoices stay too, and the prices of closed months stay locked.")
 	return nil
 }
 
