@@ -38,7 +38,7 @@ func newRoot(program string) *cobra.Command {
 	}
 	root.AddCommand(
 		// For tenants.
-		newStatusCommand(), newCredentialsCommand(), newKubeconfigCommand(), newUsageCommand(),
+		newStatusCommand(), newCredentialsCommand(), newKubeconfigCommand(), newUsageCommand(), newInvoiceCommand(),
 		newCatalogCommand(), newEstimateCommand(),
 		newLogsCommand(), newPortForwardCommand(), newRestartCommand(), newRotateCommand(), newPauseCommand(), newResumeCommand(),
 		newBackupCommand(), newRestoreCommand(),

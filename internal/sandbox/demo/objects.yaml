@@ -1,12 +1,14 @@
 apiVersion: apps.cozystack.io/v1alpha1
 kind: Tenant
 metadata: {name: acme, namespace: tenant-root}
-spec: {}
+spec:
+  billing: {name: Acme Ltd, reference: PO-1042, discountPercent: 10}
 ---
 apiVersion: apps.cozystack.io/v1alpha1
 kind: Tenant
 metadata: {name: globex, namespace: tenant-root}
-spec: {}
+spec:
+  billing: {name: Globex Inc}
 ---
 apiVersion: chandler.io/v1alpha1
 kind: PriceList
