@@ -28,7 +28,8 @@ type archive struct {
 type objects []*unstructured.Unstructured
 
 var (
-	platformResources = []string{"customresourcedefinitions", "applicationdefinitions", "conversionpolicies", "pricelists", "usagebatches"}
+	platformResources = []string{"customresourcedefinitions", "applicationdefinitions", "conversionpolicies", "pricelists", "usagebatches",
+		"billingaccounts", "closedmonths", "invoicerecords"}
 	// veleroFirst are the resources in use here that Velero restores first. The others follow by name.
 	veleroFirst = []string{"namespaces", "persistentvolumes", "persistentvolumeclaims", "roles.rbac.authorization.k8s.io",
 		"serviceaccounts", "rolebindings.rbac.authorization.k8s.io", "secrets", "configmaps", "limitranges", "pods", "services"}
