@@ -15,6 +15,8 @@ const (
 	UsesLabelPrefix = "uses.chandler.io/"
 	// MonitorLabel on a Workload names its monitor, where that name fits in a label.
 	MonitorLabel = "workloads.cozystack.io/monitor"
+	// LeftOverLabel is "true" on the Workload of a claim or a load balancer that no application has, and nothing uses.
+	LeftOverLabel = "chandler.io/left-over"
 	// UsageFinalizer keeps a Workload until its open segment has been recorded.
 	UsageFinalizer = "chandler.io/usage"
 	// KindUnmonitored is the kind of a Workload in a Tenant's namespace that no monitor selects.
@@ -75,6 +77,9 @@ type WorkloadStatus struct {
 	// Monitor names the WorkloadMonitor that gave the kind and type.
 	// +optional
 	Monitor string `json:"monitor,omitempty"`
+	// ByUse is set for a claim that the monitor does not select. It has the monitor from a pod or a StatefulSet that uses it.
+	// +optional
+	ByUse bool `json:"byUse,omitempty"`
 	// Operational is true for a ready pod, a bound claim, and a load balancer with an address.
 	// +optional
 	Operational bool `json:"operational"`

@@ -57,6 +57,10 @@ spec:
             description: WorkloadStatus is no subresource, so that one write changes
               it together with the finalizer.
             properties:
+              byUse:
+                description: ByUse is set for a claim that the monitor does not select.
+                  It has the monitor from a pod or a StatefulSet that uses it.
+                type: boolean
               deletionDeadline:
                 description: DeletionDeadline is when the grace period of a deleted
                   pod ends. From then on it holds nothing.

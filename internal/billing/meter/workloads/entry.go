@@ -22,6 +22,7 @@ type entry struct {
 
 	source              *source // nil once it is gone
 	monitors            []*monitor
+	borrows             bool  // it is a claim, and has those monitors from what uses it
 	observed, available int32 // its share in the counts of those monitors
 	role                *role // nil when there is to be no Workload
 
@@ -86,6 +87,7 @@ func (t *Tracker) setSource(s *source, live bool) {
 	}
 	e.source = s
 	t.observe(e, previous, live)
+	t.followMounts(e, previous)
 }
 
 // observe works out when the change from previous took place, and applies it. It prefers the times on the
@@ -126,7 +128,9 @@ func (t *Tracker) removeSource(key types.NamespacedName, at int64) {
 		if e.source != nil {
 			at = earliest(at, e.source.deadline)
 		}
-		e.source = nil
+		previous := e.source
+		e.source, e.borrows = nil, false
+		t.followMounts(e, previous)
 		t.evaluate(e, at)
 	}
 }
@@ -315,6 +319,7 @@ func (t *Tracker) adopt(e *entry) {
 	s := e.source
 	if w := e.stored; w != nil {
 		e.open, e.role = w.Status.Segment, &role{monitor: w.Status.Monitor}
+		e.borrows = w.Status.ByUse && s != nil && ownedBy(w, s)
 		if s != nil && w.Status.DeletionDeadline != nil && ownedBy(w, s) {
 			s.keepDeadline(w.Status.DeletionDeadline.Unix())
 		}

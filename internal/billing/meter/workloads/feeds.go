@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -55,6 +56,28 @@ func (t *Tracker) monitorFeed(c client.WithWatch) *feed.Feed {
 				for _, m := range ns.monitors {
 					if !listed.Has(m.key) {
 						t.removeMonitor(m.key)
+					}
+				}
+			}
+		},
+	})
+}
+
+func (t *Tracker) statefulSetFeed(c client.WithWatch) *feed.Feed {
+	return follow(t, c, &appsv1.StatefulSetList{}, feed.Handler[statefulSet]{
+		Reduce: reduceStatefulSet,
+		Update: func(set statefulSet, _ string) { t.setStatefulSet(set) },
+		Delete: func(set statefulSet, _ string) { t.setStatefulSet(statefulSet{key: set.key}) },
+		Replace: func(all []statefulSet, _ string) {
+			listed := sets.New[types.NamespacedName]()
+			for _, set := range all {
+				listed.Insert(set.key)
+				t.setStatefulSet(set)
+			}
+			for _, ns := range t.namespaces {
+				for _, set := range ns.users.sets {
+					if !listed.Has(set.key) {
+						t.setStatefulSet(statefulSet{key: set.key})
 					}
 				}
 			}

@@ -118,7 +118,7 @@ func (t *Tracker) setMonitor(m *monitor) {
 	ns.monitors[m.key.Name] = m
 	ns.index.add(m)
 	for _, e := range ns.entries {
-		if e.source != nil && (m.selects(e.source.labels) || slices.Contains(e.monitors, old)) {
+		if e.source != nil && (m.selects(e.source.labels) || slices.ContainsFunc(e.usersLabels(), m.selects) || slices.Contains(e.monitors, old)) {
 			t.evaluate(e, at)
 		}
 	}
@@ -153,6 +153,9 @@ func (t *Tracker) recount(e *entry) {
 	var observed, available int32
 	if s := e.source; s != nil && s.kind != backups && s.kind != plans {
 		monitors = e.ns.index.selecting(s.labels)
+		if s.kind == claims {
+			monitors = e.monitorsOfClaim(monitors)
+		}
 		if s.kind == pods && !s.finished {
 			observed = 1
 			if s.ready {

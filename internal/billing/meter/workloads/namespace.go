@@ -19,6 +19,7 @@ type namespace struct {
 	entries  map[string]*entry // by the name of the Workload
 	monitors map[string]*monitor
 	index    monitorIndex
+	users    claimUsers
 }
 
 type namespaceFacts struct {
@@ -44,7 +45,7 @@ func (t *Tracker) namespace(name string) *namespace {
 	if ns == nil {
 		ns = &namespace{
 			namespaceFacts: namespaceFacts{name: name},
-			entries:        map[string]*entry{}, monitors: map[string]*monitor{}, index: monitorIndex{},
+			entries:        map[string]*entry{}, monitors: map[string]*monitor{}, index: monitorIndex{}, users: newClaimUsers(),
 		}
 		t.namespaces[name] = ns
 	}
@@ -73,7 +74,7 @@ func (t *Tracker) removeNamespace(name string) {
 }
 
 func (t *Tracker) forgetNamespace(ns *namespace) {
-	if !ns.exists && len(ns.entries) == 0 && len(ns.monitors) == 0 {
+	if !ns.exists && len(ns.entries) == 0 && len(ns.monitors) == 0 && len(ns.users.sets) == 0 {
 		delete(t.namespaces, ns.name)
 	}
 }

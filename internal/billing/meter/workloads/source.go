@@ -19,6 +19,7 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/usage"
+	"github.com/chandler-io/chandler/internal/kube/podowner"
 )
 
 // sourceKind is a kind of object that has Workloads.
@@ -44,6 +45,7 @@ type source struct {
 	labels    map[string]string
 	release   string
 	resources corev1.ResourceList
+	mounts    []string   // the names of a pod's claims
 	plan      *planFacts // nil for the other kinds
 
 	ignored     bool // a Service that is no load balancer, or a backup that is no good
@@ -130,7 +132,7 @@ func reducePod(o client.Object) *source {
 	if phase := pod.Status.Phase; phase == corev1.PodSucceeded || phase == corev1.PodFailed {
 		s.finished, s.ready, s.finishedAt = true, false, finishedAt(pod)
 	}
-	s.resources, s.deadline = podRequests(pod), deadlineOf(pod)
+	s.resources, s.deadline, s.mounts = podRequests(pod), deadlineOf(pod), podowner.Mounts(pod)
 	return s
 }
 

@@ -95,7 +95,7 @@ func (e *entry) describe(w *cozyv1.Workload, now int64) {
 			metav1.SetMetaDataLabel(&w.ObjectMeta, key, value)
 		}
 	}
-	w.Status = cozyv1.WorkloadStatus{Kind: e.role.kind, Type: e.role.typ, Monitor: e.role.monitor, Operational: s.ready, Segment: e.open.DeepCopy()}
+	w.Status = cozyv1.WorkloadStatus{Kind: e.role.kind, Type: e.role.typ, Monitor: e.role.monitor, ByUse: e.borrows, Operational: s.ready, Segment: e.open.DeepCopy()}
 	if !s.finished && !s.overdue(now) {
 		w.Status.Resources = s.resources.DeepCopy()
 	}

@@ -82,7 +82,7 @@ func New(c client.WithWatch, box Outbox, options Options) *Tracker {
 		namespaces: map[string]*namespace{}, unsettled: map[*entry]int64{}, expiring: sets.New[*entry](),
 	}
 	t.inputs = []*feed.Feed{
-		t.namespaceFeed(c), t.monitorFeed(c),
+		t.namespaceFeed(c), t.monitorFeed(c), t.statefulSetFeed(c),
 		t.sourceFeed(c, pods, &corev1.PodList{}, reducePod),
 		t.sourceFeed(c, claims, &corev1.PersistentVolumeClaimList{}, reduceClaim),
 		t.sourceFeed(c, services, &corev1.ServiceList{}, reduceService),
