@@ -63,6 +63,11 @@ spec:
       apiVersions: ["*"]
       resources: [applicationbackups, applicationrestores, backupplans]
       operations: [CREATE, UPDATE, DELETE]
+    # An admin may otherwise delete what is left over.
+    - apiGroups: [""]
+      apiVersions: [v1]
+      resources: [persistentvolumeclaims, services]
+      operations: [DELETE]
     # An account can always be revoked.
     - apiGroups: [chandler.io]
       apiVersions: ["*"]

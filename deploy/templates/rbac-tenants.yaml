@@ -151,6 +151,13 @@ rules:
 - apiGroups: [cozystack.io]
   resources: [workloadmonitors]
   verbs: [get, list, watch, create, patch, delete]
+# It marks what is left over, and must hold the right to delete that to pass it on.
+- apiGroups: [cozystack.io]
+  resources: [workloads]
+  verbs: [patch]
+- apiGroups: [""]
+  resources: [persistentvolumeclaims, services]
+  verbs: [get, list, watch, delete]
 # The controller has no escalate right, so it must hold what it writes into roles.
 - apiGroups: [{{ .Values.appsGroup | default "apps.cozystack.io" | quote }}]
   resources: ["*"]

@@ -41,7 +41,7 @@ func newRoot(program string) *cobra.Command {
 		newStatusCommand(), newCredentialsCommand(), newKubeconfigCommand(), newUsageCommand(), newInvoiceCommand(),
 		newCatalogCommand(), newEstimateCommand(),
 		newLogsCommand(), newPortForwardCommand(), newRestartCommand(), newRotateCommand(), newPauseCommand(), newResumeCommand(),
-		newBackupCommand(), newRestoreCommand(),
+		newBackupCommand(), newRestoreCommand(), newLeftoversCommand(),
 		// For authors of kinds.
 		newDefineCommand(), newLintCommand(), newConvertCommand(), newMigrateCommand(),
 		// For the platform.

@@ -9,6 +9,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
@@ -30,6 +31,7 @@ import (
 	"github.com/chandler-io/chandler/internal/controller/certificate"
 	"github.com/chandler-io/chandler/internal/controller/conversionpolicy"
 	"github.com/chandler-io/chandler/internal/controller/grant"
+	"github.com/chandler-io/chandler/internal/controller/leftovers"
 	"github.com/chandler-io/chandler/internal/controller/operations"
 	"github.com/chandler-io/chandler/internal/controller/payers"
 	"github.com/chandler-io/chandler/internal/controller/plans"
@@ -119,6 +121,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		roles.SetupKinds(mgr, grants, group),
 		roles.SetupNamespaces(ctx, mgr, grants),
 		access.Setup(ctx, mgr, grants, group),
+		leftovers.Setup(mgr, grants),
 		accounts.Setup(ctx, mgr, grants),
 		// Resellers' quotas, and suspensions.
 		tenants.Setup(ctx, mgr, grants, kinds),
@@ -163,7 +166,7 @@ func newManager(cfg *rest.Config, opts Options) (ctrl.Manager, error) {
 			ByObject: map[client.Object]cache.ByObject{
 				&helmv2.HelmRelease{}:           {Label: applications, Transform: trimRelease},
 				&chandlerv1.ApplicationBackup{}: {Transform: backups.Trim},
-				&cozyv1.Workload{}:              {Transform: tenants.TrimWorkload},
+				&cozyv1.Workload{}:              {Transform: trimWorkload},
 				&corev1.ServiceAccount{}:        {Namespaces: map[string]cache.Config{chandlerv1.AccountsNamespace: {}}},
 			},
 		},
@@ -181,4 +184,20 @@ func trimRelease(obj any) (any, error) {
 		release.TrimMetadata(hr)
 	}
 	return obj, nil
+}
+
+// trimWorkload keeps what a Workload holds, and for one that no monitor has, what its source is.
+func trimWorkload(obj any) (any, error) {
+	w, ok := obj.(*cozyv1.Workload)
+	if !ok {
+		return obj, nil
+	}
+	trimmed := &cozyv1.Workload{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name, ResourceVersion: w.ResourceVersion}}
+	if w.DeletionTimestamp == nil {
+		trimmed.Status.Resources = w.Status.Resources
+	}
+	if w.Status.Kind == cozyv1.KindUnmonitored || w.Labels[cozyv1.LeftOverLabel] != "" {
+		trimmed.Labels, trimmed.OwnerReferences, trimmed.Status.Kind = w.Labels, w.OwnerReferences, w.Status.Kind
+	}
+	return trimmed, nil
 }

@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -72,12 +71,5 @@ func (r *reconciler) users(ctx context.Context, namespace string) ([]rbacv1.Subj
 	if err := r.client.List(ctx, &bindings, client.InNamespace(namespace), client.MatchingFields{usersIndex: "true"}); err != nil {
 		return nil, err
 	}
-	var subjects []rbacv1.Subject
-	for _, binding := range bindings.Items {
-		subjects = append(subjects, binding.Subjects...)
-	}
-	slices.SortFunc(subjects, func(a, b rbacv1.Subject) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	return slices.Compact(subjects), nil
+	return grant.SubjectsOf(bindings.Items), nil
 }

@@ -2,8 +2,10 @@
 package grant
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -40,6 +42,18 @@ func ClusterRole(name string) rbacv1.RoleRef {
 // Group refers to the people who have a role in a tenant's namespace.
 func Group(namespace string, role chandlerv1.TenantRole) rbacv1.Subject {
 	return rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: namespace + "-" + string(role)}
+}
+
+// SubjectsOf returns all subjects of some bindings, each once and in a stable order.
+func SubjectsOf(bindings []rbacv1.RoleBinding) []rbacv1.Subject {
+	var subjects []rbacv1.Subject
+	for _, binding := range bindings {
+		subjects = append(subjects, binding.Subjects...)
+	}
+	slices.SortFunc(subjects, func(a, b rbacv1.Subject) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return slices.Compact(subjects)
 }
 
 // Role creates or corrects a Role. It writes nothing if the cached one is right.

@@ -8,7 +8,6 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -100,17 +99,4 @@ func (r *reconciler) definitionChanged(ctx context.Context, q queue, object, bef
 	if makesTenants(object) != makesTenants(before) {
 		r.enqueueAll(ctx, q)
 	}
-}
-
-// TrimWorkload keeps, for the cache, only what a Workload holds.
-func TrimWorkload(object any) (any, error) {
-	w, ok := object.(*cozyv1.Workload)
-	if !ok {
-		return object, nil
-	}
-	trimmed := &cozyv1.Workload{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name, ResourceVersion: w.ResourceVersion}}
-	if w.DeletionTimestamp == nil {
-		trimmed.Status.Resources = w.Status.Resources
-	}
-	return trimmed, nil
 }

@@ -1,0 +1,112 @@
+package leftovers
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/controller/grant"
+	"github.com/chandler-io/chandler/internal/kube/helmrecord"
+	"github.com/chandler-io/chandler/internal/kube/podowner"
+)
+
+// The resources whose objects can be left over.
+const (
+	claims   = "persistentvolumeclaims"
+	services = "services"
+)
+
+var resourceOfKind = map[string]string{"PersistentVolumeClaim": claims, "Service": services}
+
+// candidate returns the resource and the name of a Workload's source, if that could be left over.
+func candidate(w *cozyv1.Workload) (resource, name string) {
+	if w.Status.Kind != cozyv1.KindUnmonitored || len(w.OwnerReferences) == 0 {
+		return "", ""
+	}
+	return resourceOfKind[w.OwnerReferences[0].Kind], w.OwnerReferences[0].Name
+}
+
+// search judges the objects of one namespace by what kube-apiserver says now, since the answer gives a right to delete data.
+type search struct {
+	ctx       context.Context
+	live      client.Reader
+	namespace string
+	// inUse returns the names of the claims that pods mount, and the stems of those that StatefulSets make.
+	inUse func() (claimUse, error)
+}
+
+type claimUse struct{ mounted, stems sets.Set[string] }
+
+func newSearch(ctx context.Context, live client.Reader, namespace string) *search {
+	s := &search{ctx: ctx, live: live, namespace: namespace}
+	s.inUse = sync.OnceValues(s.readUse)
+	return s
+}
+
+func (s *search) isLeftOver(resource, name string) (bool, error) {
+	var object client.Object = &corev1.PersistentVolumeClaim{}
+	if resource == services {
+		object = &corev1.Service{}
+	}
+	if err := s.live.Get(s.ctx, client.ObjectKey{Namespace: s.namespace, Name: name}, object); err != nil {
+		return false, client.IgnoreNotFound(err)
+	}
+	if len(object.GetOwnerReferences()) > 0 || grant.Ours(object) {
+		return false, nil
+	}
+	if installed, err := s.isInstalled(object); installed || err != nil {
+		return false, err
+	}
+	if resource == services {
+		return helmrecord.Maker(object).Name != "", nil // any other is the platform's
+	}
+	use, err := s.inUse()
+	return !use.mounted.Has(name) && !use.stems.Has(podowner.StemOf(name)), err
+}
+
+// isInstalled reports whether the release that made an object is still there, as a HelmRelease or in Helm's records.
+func (s *search) isInstalled(object client.Object) (bool, error) {
+	labels, maker := object.GetLabels(), helmrecord.Maker(object)
+	if name := labels[helmv2.GroupVersion.Group+"/name"]; name != "" {
+		hr := &metav1.PartialObjectMetadata{}
+		hr.SetGroupVersionKind(helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind))
+		err := s.live.Get(s.ctx, client.ObjectKey{Namespace: cmp.Or(labels[helmv2.GroupVersion.Group+"/namespace"], s.namespace), Name: name}, hr)
+		return err == nil, client.IgnoreNotFound(err)
+	}
+	if maker.Name == "" {
+		return false, nil
+	}
+	var records metav1.PartialObjectMetadataList
+	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	err := s.live.List(s.ctx, &records, client.InNamespace(s.namespace), client.MatchingLabels{"owner": "helm"})
+	for _, record := range records.Items {
+		if record.Labels["name"] == maker.Name {
+			return true, nil
+		}
+	}
+	return false, err
+}
+
+func (s *search) readUse() (claimUse, error) {
+	use := claimUse{mounted: sets.New[string](), stems: sets.New[string]()}
+	var pods corev1.PodList
+	var statefulSets appsv1.StatefulSetList
+	if err := cmp.Or(s.live.List(s.ctx, &pods, client.InNamespace(s.namespace)), s.live.List(s.ctx, &statefulSets, client.InNamespace(s.namespace))); err != nil {
+		return use, err
+	}
+	for i := range pods.Items {
+		use.mounted.Insert(podowner.Mounts(&pods.Items[i])...)
+	}
+	for i := range statefulSets.Items {
+		use.stems.Insert(podowner.ClaimStems(&statefulSets.Items[i])...)
+	}
+	return use, nil
+}
