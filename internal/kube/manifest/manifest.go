@@ -23,6 +23,9 @@ import (
 // MaxSize is the largest input that is read, in bytes.
 const MaxSize = 32 << 20
 
+// maxExplained is how many unknown fields of a document an error names.
+const maxExplained = 10
+
 // Document is one document of a file that holds something.
 type Document struct {
 	metav1.TypeMeta
@@ -30,13 +33,18 @@ type Document struct {
 	Source string
 	// JSON is the document's content.
 	JSON []byte
+
+	origin origin
 }
 
 // Decode fills v. A field that v does not have is an error that names it.
 func (d Document) Decode(v any) error {
 	unknown, err := kjson.UnmarshalStrict(d.JSON, v)
-	if err == nil {
-		err = errors.Join(unknown...)
+	if err != nil {
+		err = d.origin.explainField(err)
+	}
+	for _, each := range unknown[:min(len(unknown), maxExplained)] {
+		err = errors.Join(err, d.origin.explainField(each))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", d.Source, err)
@@ -62,7 +70,7 @@ func Read(name string, r io.Reader) ([]Document, error) {
 	whole, err := Split(name, r)
 	var docs []Document
 	for _, d := range whole {
-		docs = appendDocument(docs, d.Source, d.JSON)
+		docs = appendDocument(docs, d)
 	}
 	return docs, err
 }
@@ -76,7 +84,8 @@ func Split(name string, r io.Reader) ([]Document, error) {
 	var docs []Document
 	var aliases Aliases
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	for n := 1; ; n++ {
+	var place origin
+	for n, rest := 1, text; ; n++ {
 		source := name
 		if n > 1 {
 			source = fmt.Sprintf("%s (document %d)", name, n)
@@ -86,7 +95,8 @@ func Split(name string, r io.Reader) ([]Document, error) {
 			return docs, nil
 		}
 		if err == nil {
-			raw, err = toJSON(raw, &aliases)
+			place, rest = place.next(raw, rest)
+			raw, err = place.read(&aliases)
 		}
 		if err == nil {
 			err = CheckNesting(raw)
@@ -95,7 +105,7 @@ func Split(name string, r io.Reader) ([]Document, error) {
 			return nil, fmt.Errorf("%s: %w", source, err)
 		}
 		if string(raw) != "null" {
-			docs = append(docs, Document{Source: source, JSON: raw})
+			docs = append(docs, Document{Source: source, JSON: raw, origin: place})
 		}
 	}
 }
@@ -133,8 +143,8 @@ func toJSON(raw []byte, aliases *Aliases) ([]byte, error) {
 	return yaml.YAMLToJSONStrict(raw)
 }
 
-func appendDocument(docs []Document, source string, content []byte) []Document {
-	if string(content) == "null" {
+func appendDocument(docs []Document, d Document) []Document {
+	if string(d.JSON) == "null" {
 		return docs
 	}
 	var head struct {
@@ -142,12 +152,14 @@ func appendDocument(docs []Document, source string, content []byte) []Document {
 		Items           []json.RawMessage `json:"items"`
 	}
 	// A document need not be a Kubernetes object; it then has no kind.
-	_ = kjson.UnmarshalCaseSensitivePreserveInts(content, &head)
+	_ = kjson.UnmarshalCaseSensitivePreserveInts(d.JSON, &head)
 	if head.APIVersion != "v1" || head.Kind != "List" {
-		return append(docs, Document{TypeMeta: head.TypeMeta, Source: source, JSON: content})
+		d.TypeMeta = head.TypeMeta
+		return append(docs, d)
 	}
 	for i, item := range head.Items {
-		docs = appendDocument(docs, fmt.Sprintf("%s (item %d)", source, i+1), item)
+		// Its number stands in for a line.
+		docs = appendDocument(docs, Document{Source: fmt.Sprintf("%s (item %d)", d.Source, i+1), JSON: item})
 	}
 	return docs
 }

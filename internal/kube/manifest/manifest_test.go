@@ -63,7 +63,7 @@ func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte(
 
 func TestErrorsNameThePlace(t *testing.T) {
 	for want, input := range map[string]io.Reader{
-		"f.yaml (document 2): yaml: line 1": strings.NewReader("a: 1\n---\na: [\n"),
+		"f.yaml (document 2): yaml: line 3": strings.NewReader("a: 1\n---\na: [\n"),
 		`key "a" already set`:               strings.NewReader("a: 1\na: 2\n"),
 		"f.yaml: not Unicode":               strings.NewReader("a: caf\xe9\n"),
 		"f.yaml: larger than":               endless{},
