@@ -9,7 +9,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
@@ -67,11 +66,7 @@ func choose(defs []cozyv1.ApplicationDefinition, group, name string) (*cozyv1.Ap
 }
 
 func kindOf(def *cozyv1.ApplicationDefinition, group string) appkind.Kind {
-	names := definition.Names(def)
-	return appkind.Kind{
-		Name: names.Kind, Singular: names.Singular, ShortNames: names.ShortNames,
-		Resource: schema.GroupVersionResource{Group: group, Resource: names.Plural},
-	}
+	return appkind.FromNames(definition.Names(def), group)
 }
 
 func (r *Rollout) say(format string, args ...any) {

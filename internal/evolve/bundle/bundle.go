@@ -2,6 +2,7 @@
 package bundle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,6 +15,7 @@ import (
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/conversion"
 	"github.com/chandler-io/chandler/internal/definition"
+	"github.com/chandler-io/chandler/internal/kube/appkind"
 	"github.com/chandler-io/chandler/internal/kube/manifest"
 )
 
@@ -51,15 +53,19 @@ type policy struct {
 	source string
 }
 
-// ReadFiles returns the documents of all files. A file that holds none is an error.
+// ReadFiles returns the documents of all files and folders. A file that is named and holds none is an error.
 func ReadFiles(paths []string) ([]manifest.Document, error) {
+	files, err := manifest.Expand(paths)
+	if err != nil {
+		return nil, err
+	}
 	var all []manifest.Document
-	for _, path := range paths {
+	for _, path := range files {
 		docs, err := manifest.ReadFile(path)
 		if err != nil {
 			return nil, err
 		}
-		if len(docs) == 0 {
+		if len(docs) == 0 && slices.Contains(paths, path) {
 			return nil, fmt.Errorf("%s: the file is empty", path)
 		}
 		all = append(all, docs...)
@@ -78,7 +84,44 @@ func Load(docs []manifest.Document, options Options) *Bundle {
 	for _, p := range b.policies {
 		b.applyPolicy(p)
 	}
+	b.Objects = slices.DeleteFunc(b.Objects, b.refuseMisspelt)
 	return b
+}
+
+// ownKinds are those that a bundle reads as more than objects.
+var ownKinds = []schema.GroupVersionKind{
+	cozyv1.GroupVersion.WithKind("ApplicationDefinition"), chandlerv1.GroupVersion.WithKind("ConversionPolicy"),
+	apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"),
+}
+
+// refuseMisspelt notes an object whose kind is a known one's other name, such as its plural. It would pass unchecked
+// here, and the cluster would refuse it.
+func (b *Bundle) refuseMisspelt(obj Object) bool {
+	var known []appkind.Kind
+	for _, own := range ownKinds {
+		known = append(known, appkind.Kind{Name: own.Kind, Resource: own.GroupVersion().WithResource("")})
+	}
+	for _, k := range b.Kinds {
+		known = append(known, appkind.FromNames(k.CRD.Spec.Names, k.CRD.Spec.Group))
+	}
+	written := obj.GroupVersionKind()
+	for _, kind := range known {
+		if b.KindOf(written.GroupKind()) == nil && kind.Name != written.Kind && kind.Resource.Group == written.Group && kind.IsCalled(written.Kind) {
+			b.Problems = append(b.Problems, fmt.Errorf("%s: kind: a manifest must spell %s as %s", obj.Source, written.Kind, kind.Name))
+			return true
+		}
+	}
+	return false
+}
+
+// Borrowed returns a kind that a cluster has, to check objects with. application is nil for an ordinary CRD.
+func Borrowed(crd *apiextensionsv1.CustomResourceDefinition, application *definition.Kind) *Kind {
+	k := newKind("cluster", crd)
+	if application != nil {
+		k.Definition, k.compiled = application.Definition, application
+		k.Converter = cmp.Or(application.Converter, k.Converter)
+	}
+	return k
 }
 
 // KindOf returns the kind of an object, or nil if the bundle does not define it.
@@ -178,6 +221,7 @@ func (b *Bundle) addDefinition(source string, def *cozyv1.ApplicationDefinition)
 }
 
 func (b *Bundle) addCRD(source string, crd *apiextensionsv1.CustomResourceDefinition) {
+	setsConversion := crd.Spec.Conversion != nil // validation gives it a default
 	errs := validateCRD(crd)
 	if b.Named(crd.Name) != nil {
 		errs = append(errs, field.Duplicate(field.NewPath("metadata", "name"), crd.Name))
@@ -186,7 +230,9 @@ func (b *Bundle) addCRD(source string, crd *apiextensionsv1.CustomResourceDefini
 		b.refused = append(b.refused, crd.Name)
 		return
 	}
-	b.Kinds = append(b.Kinds, newKind(source, crd))
+	k := newKind(source, crd)
+	k.SetsConversion = setsConversion
+	b.Kinds = append(b.Kinds, k)
 }
 
 func (b *Bundle) applyPolicy(p policy) {

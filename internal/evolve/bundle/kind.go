@@ -37,6 +37,8 @@ type Kind struct {
 	Rules      []chandlerv1.ConversionRule
 	// Converter is nil if the kind converts by an external webhook, or by rules that do not compile.
 	Converter *conversion.Converter
+	// SetsConversion is true for a CRD whose manifest has spec.conversion.
+	SetsConversion bool
 
 	// compiled is nil for an ordinary CRD.
 	compiled *definition.Kind

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -36,8 +37,8 @@ func Run(ctx context.Context, options Options, out, notes io.Writer) error {
 	if err != nil {
 		return err
 	}
-	c := &converter{kinds: kinds, notes: notes, to: options.To}
-	if group, version, ok := strings.Cut(options.To, "/"); ok {
+	c := &converter{kinds: kinds, notes: notes, to: strings.ToLower(options.To)}
+	if group, version, ok := strings.Cut(c.to, "/"); ok {
 		c.group, c.to = group, version
 	}
 	var texts [][]byte
@@ -70,6 +71,10 @@ func load(options Options) ([]manifest.Document, *bundle.Bundle, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	// A file can also be in both by way of its folder.
+	rules = slices.DeleteFunc(rules, func(rule manifest.Document) bool {
+		return slices.ContainsFunc(docs, func(doc manifest.Document) bool { return filepath.Clean(doc.Source) == filepath.Clean(rule.Source) })
+	})
 	kinds := bundle.Load(slices.Concat(rules, docs), bundle.Options{Group: options.Group})
 	return docs, kinds, errors.Join(kinds.Problems...)
 }

@@ -38,6 +38,8 @@ type linter struct {
 	out     io.Writer
 	found   map[severity]int
 	objects int
+	// live is nil unless a cluster is to be read.
+	live *cluster
 }
 
 func (l *linter) report(level severity, format string, args ...any) {
@@ -67,12 +69,11 @@ func (l *linter) run(ctx context.Context, options Options) (kinds int, err error
 		return 0, err
 	}
 	reading := bundle.Options{Group: options.Group}
-	var live *cluster
 	if options.Cluster != nil {
-		if live, err = connect(options.Cluster); err != nil {
+		if l.live, err = connect(options.Cluster, options.Group); err != nil {
 			return 0, err
 		}
-		reading.FindCRD = live.crdFinder(ctx)
+		reading.FindCRD = l.live.crdFinder(ctx)
 	}
 	b := bundle.Load(docs, reading)
 	l.checkBundle(ctx, b)
@@ -82,8 +83,8 @@ func (l *linter) run(ctx context.Context, options Options) (kinds int, err error
 		}
 	}
 	for _, kind := range b.Kinds {
-		if live != nil {
-			if err := l.checkLive(ctx, live, kind); err != nil {
+		if l.live != nil {
+			if err := l.checkLive(ctx, l.live, kind); err != nil {
 				return 0, err
 			}
 		}
@@ -95,16 +96,18 @@ func (l *linter) checkBundle(ctx context.Context, b *bundle.Bundle) {
 	for _, problem := range b.Problems {
 		l.report(severityError, "%v", problem)
 	}
-	if len(b.Kinds)+len(b.Problems) == 0 {
+	if len(b.Kinds)+len(b.Problems) == 0 && (l.live == nil || len(b.Objects) == 0) {
 		l.report(severityError, "the files hold no ApplicationDefinition, CustomResourceDefinition or ConversionPolicy")
 	}
 	for _, kind := range b.Kinds {
 		l.checkConversion(ctx, kind)
+		l.checkDefaults(kind)
+		l.checkConversionOwner(ctx, kind)
 	}
 	for _, obj := range b.Objects {
 		if kind := b.KindOf(obj.GroupVersionKind().GroupKind()); kind != nil {
 			l.checkObject(ctx, kind, obj)
-		} else if len(b.Problems) == 0 {
+		} else if len(b.Problems) == 0 && !l.checkByCluster(ctx, obj) {
 			l.report(severityWarning, "%s: %s is not checked: no file defines that kind in %s",
 				obj.Source, conversion.Describe(obj.Object), obj.GetAPIVersion())
 		}

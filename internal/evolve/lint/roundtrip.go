@@ -89,25 +89,16 @@ func (t *trial) run(ctx context.Context) error {
 		return err
 	}
 	versions := conversion.VersionsOf(t.kind.CRD)
-	declared := versions[slices.IndexFunc(versions, func(v conversion.Version) bool { return v.Name == t.from })].Schema
-	if err := sample.CheckMinimums(declared); err != nil {
+	from := versions[slices.IndexFunc(versions, func(v conversion.Version) bool { return v.Name == t.from })]
+	if err := sample.CheckMinimums(from.Schema); err != nil {
 		return fmt.Errorf("%s, %s to %s: cannot be tried: %w", t.kind.CRD.Spec.Names.Kind, t.from, t.to, err)
 	}
 	generator, valid, size := sample.New(1), 0, 0
 	for i := 0; i < samples && size < maxSampleValues && ctx.Err() == nil; i++ {
-		obj := unstructured.Unstructured{Object: generator.Object(declared, i%2 == 0)}
-		obj.SetAPIVersion(t.kind.CRD.Spec.Group + "/" + t.from)
-		obj.SetKind(t.kind.CRD.Spec.Names.Kind)
-		obj.SetName("sample")
-		obj.SetNamespace("default")
-		if t.kind.Definition != nil { // these are the same in all versions
-			for _, key := range []string{"status", "appVersion", "paused", "protected"} {
-				delete(obj.Object, key)
-			}
-		}
-		defaulted := schema.WithDefaults(obj.Object)
+		obj := newSample(generator, t.kind, from, i%2 == 0)
+		defaulted := schema.WithDefaults(obj)
 		size += sample.Size(defaulted)
-		if len(schema.Validate(ctx, obj.Object)) == 0 {
+		if len(schema.Validate(ctx, obj)) == 0 {
 			valid++
 			t.try(ctx, defaulted, i%2 == 0)
 		}
@@ -119,6 +110,21 @@ func (t *trial) run(ctx context.Context) error {
 		f.level = severityError
 	}
 	return nil
+}
+
+// newSample makes up an object, with all fields or with some.
+func newSample(generator *sample.Generator, kind *bundle.Kind, version conversion.Version, full bool) map[string]any {
+	obj := unstructured.Unstructured{Object: generator.Object(version.Schema, full)}
+	obj.SetAPIVersion(kind.CRD.Spec.Group + "/" + version.Name)
+	obj.SetKind(kind.CRD.Spec.Names.Kind)
+	obj.SetName("sample")
+	obj.SetNamespace("default")
+	if kind.Definition != nil { // these are the same in all versions
+		for _, key := range []string{"status", "appVersion", "paused", "protected"} {
+			delete(obj.Object, key)
+		}
+	}
+	return obj.Object
 }
 
 func (t *trial) try(ctx context.Context, obj map[string]any, full bool) {

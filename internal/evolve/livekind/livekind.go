@@ -9,7 +9,6 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -58,13 +57,13 @@ func (c *Cluster) Find(ctx context.Context, name string, isApplication bool) (*K
 		crd, err := c.CRD(ctx, name)
 		return &Kind{CRD: crd}, err
 	}
-	var defs cozyv1.ApplicationDefinitionList
-	if err := c.Client.List(ctx, &defs); err != nil && !meta.IsNoMatchError(err) {
+	defs, err := c.Definitions(ctx)
+	if err != nil {
 		return nil, err
 	}
 	resource := schema.ParseGroupResource(name)
-	for i := range defs.Items {
-		if def := defs.Items[i].Served(); def != nil && def.Spec.Application.Plural == resource.Resource {
+	for _, def := range defs {
+		if def.Spec.Application.Plural == resource.Resource {
 			kind, errs := definition.CompileAccepted(def, definition.Platform{Group: resource.Group})
 			if len(errs) > 0 {
 				return nil, fmt.Errorf("definition %s: %w", def.Name, errs.ToAggregate())

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/time/rate"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -26,7 +25,7 @@ import (
 
 // Options say what to migrate, and how.
 type Options struct {
-	// Resource is PLURAL.GROUP.
+	// Resource is any name that kubectl takes for the kind.
 	Resource string
 	// Group is the API group of application kinds.
 	Group string
@@ -57,18 +56,15 @@ func Run(ctx context.Context, config *rest.Config, options Options, out io.Write
 	if !(options.Rate > 0) {
 		return errors.New("--rate must be above zero")
 	}
-	group := schema.ParseGroupResource(options.Resource).Group
-	if group == "" {
-		return fmt.Errorf("name the resource as PLURAL.GROUP, such as %s.%s", options.Resource, options.Group)
-	}
 	cluster, err := livekind.Connect(config)
 	if err != nil {
 		return err
 	}
+	if options.Resource, err = cluster.Resolve(ctx, options.Resource, options.Group); err != nil {
+		return err
+	}
 	m := &migration{Options: options, Cluster: cluster, limiter: rate.NewLimiter(rate.Limit(options.Rate), 1), out: out}
-	if m.kind, err = m.find(ctx, group == options.Group); apierrors.IsNotFound(err) {
-		return fmt.Errorf("the cluster has no application kind or CRD named %s", options.Resource)
-	} else if err != nil {
+	if m.kind, err = m.find(ctx, schema.ParseGroupResource(options.Resource).Group == options.Group); err != nil {
 		return err
 	}
 	if m.storage, err = apihelpers.GetCRDStorageVersion(m.kind.CRD); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -19,6 +20,11 @@ type Kind struct {
 	Singular   string
 	ShortNames []string
 	Resource   schema.GroupVersionResource
+}
+
+// FromNames returns the kind that a CRD or a definition names, in no version.
+func FromNames(names apiextensionsv1.CustomResourceDefinitionNames, group string) Kind {
+	return Kind{Name: names.Kind, Singular: names.Singular, ShortNames: names.ShortNames, Resource: schema.GroupVersionResource{Group: group, Resource: names.Plural}}
 }
 
 // Discover returns each kind of a group once, in the most preferred version that serves it. If some version

@@ -216,7 +216,7 @@ func TestMigrateRefusesWhileThePolicyIsNotInEffect(t *testing.T) {
 func TestMigrateRefusesWhatItCannotFind(t *testing.T) {
 	t.Parallel()
 	for resource, want := range map[string]string{
-		"queues":                    "PLURAL.GROUP",
+		"nothings":                  "no application kind or CRD named nothings",
 		"nothing.example.com":       "no application kind or CRD named nothing.example.com",
 		"nothing.apps.cozystack.io": "no application kind or CRD named nothing.apps.cozystack.io",
 	} {
