@@ -53,7 +53,9 @@ func newBackupCommand() *cobra.Command {
 		}
 		return printable(err)
 	}
-	cmd.AddCommand(newBackupListCommand(), newBackupAttachCommand(), newBackupControllerCommand())
+	process := newBackupControllerCommand()
+	process.PersistentPreRun = func(*cobra.Command, []string) {} // its namespace is Chandler's own, and no tenant's
+	cmd.AddCommand(newBackupListCommand(), newBackupAttachCommand(), process)
 	return cmd
 }
 
@@ -67,10 +69,8 @@ func newBackupListCommand() *cobra.Command {
 	connect := requestFlags(cmd)
 	all := cmd.Flags().BoolP("all-namespaces", "A", false, "list every namespace")
 	format := cmd.Flags().StringP("output", "o", "table", "table or json")
+	oneOf(cmd, "output", "table", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *format != "table" && *format != "json" {
-			return fmt.Errorf("--output %q: must be table or json", *format)
-		}
 		user, err := connect()
 		if err != nil {
 			return err

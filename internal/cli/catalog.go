@@ -22,6 +22,7 @@ func newCatalogCommand() *cobra.Command {
 	flags.BoolVar(&listing.All, "all", false, "add the kinds that need something which the cluster lacks")
 	flags.BoolVar(&listing.Prices, "prices", false, "list the prices in place of the kinds; JSON always has both")
 	flags.VarP(&listing.Output, "output", "o", "table or json")
+	oneOf(cmd, "output", "table", "json")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		c, err := newQuoteClient(cluster)
 		if err != nil {

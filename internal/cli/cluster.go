@@ -10,10 +10,13 @@ import (
 	"github.com/chandler-io/chandler/internal/terminal"
 )
 
-// kubeFlags gives a command kubectl's flags for choosing a cluster, a user and a namespace.
+// kubeFlags gives a command kubectl's flags for choosing a cluster, a user and a namespace. A tenant's name stands for its namespace.
 func kubeFlags(cmd *cobra.Command) *genericclioptions.ConfigFlags {
-	flags := genericclioptions.NewConfigFlags(true)
+	flags := genericclioptions.NewConfigFlags(false) // a kept configuration would have the namespace as it was typed
 	flags.AddFlags(cmd.Flags())
+	cmd.Flag("namespace").Usage = "a namespace, or the name of a tenant"
+	cmd.PersistentPreRunE = func(running *cobra.Command, _ []string) error { return resolveTenantFlags(running, flags) }
+	completeFromCluster(cmd, flags)
 	return flags
 }
 

@@ -24,6 +24,7 @@ func newConsoleCommand() *cobra.Command {
 	kube, flags := kubeFlags(cmd), cmd.Flags()
 	groupFlag(cmd, &opts.Group)
 	flags.StringVar(&opts.Auth, "auth", console.AuthLink, "link, to act as the kubeconfig's user, or token, to act as each user's bearer token")
+	oneOf(cmd, "auth", console.AuthLink, console.AuthToken)
 	flags.StringVar(&opts.Listen, "listen", "127.0.0.1:0", "address to listen on; port 0 takes a free one")
 	flags.StringVar(&opts.URLFile, "url-file", "", "write the sign-in link to this file instead of printing it")
 	flags.StringVar(&opts.SessionKeyFile, "session-key-file", "", "file with at least 32 random bytes, so that token sessions work across replicas and restarts")

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/chandler-io/chandler/internal/controller"
@@ -34,6 +36,9 @@ func newControllerCommand() *cobra.Command {
 			return err
 		}
 		opts.Namespace, opts.Platform = shared.namespace, platform
+		for i, kind := range opts.CatalogKinds {
+			opts.CatalogKinds[i] = strings.ToLower(kind)
+		}
 		return controller.Run(cmd.Context(), cfg, opts)
 	}
 	return cmd

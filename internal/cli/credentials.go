@@ -22,6 +22,7 @@ func newCredentialsCommand() *cobra.Command {
 	kube := kubeFlags(cmd)
 	groupFlag(cmd, &group)
 	cmd.Flags().StringVarP(&format, "output", "o", "table", "table, env or json")
+	oneOf(cmd, "output", "table", "env", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		printer, err := credentials.NewPrinter(format)
 		if err != nil {

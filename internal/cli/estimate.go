@@ -38,6 +38,7 @@ An application that would be refused for anything but a quota is an error. One t
 	flags.BoolVar(&terms.Replace, "replace", false, "price an edit as kubectl replace would make it: what the file leaves out returns to its default")
 	flags.TimeVar(&terms.StartTimestamp.Time, "from", time.Time{}, []string{time.DateOnly, time.RFC3339}, "when the 730 hours begin, such as 2027-01-01 (default: now)")
 	flags.VarP(&output, "output", "o", "table or json")
+	oneOf(cmd, "output", "table", "json")
 	_ = cmd.MarkFlagRequired("filename") // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		c, err := newQuoteClient(cluster)

@@ -12,6 +12,7 @@ import (
 // installFlags is kubeFlags for the commands whose namespace is Chandler's own, not the kubeconfig's.
 func installFlags(cmd *cobra.Command) *genericclioptions.ConfigFlags {
 	flags := kubeFlags(cmd)
+	cmd.PersistentPreRunE = nil
 	cmd.Flag("namespace").Usage = "Chandler's own namespace; the default is where it is installed, or else " + install.DefaultNamespace
 	return flags
 }

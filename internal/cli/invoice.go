@@ -37,6 +37,7 @@ at --dry-run first. Running it again, also after a failure, issues only what is 
 	text := cmd.Flags().String("month", "", "a month in UTC, such as 2026-11")
 	dryRun := cmd.Flags().Bool("dry-run", false, "print the totals, and write nothing")
 	output := cmd.Flags().StringP("output", "o", "table", "table, json or csv")
+	oneOf(cmd, "output", "table", "json", "csv")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		month, err := parseMonthFlag(*text)
 		if err != nil {
@@ -85,6 +86,7 @@ func newInvoiceListCommand() *cobra.Command {
 	cmd.Flags().StringVar(&choice.Month, "month", "", "only this month, such as 2026-11")
 	all := cmd.Flags().BoolP("all-tenants", "A", false, "list every tenant's, or fail")
 	output := cmd.Flags().StringP("output", "o", "table", "table, json or csv")
+	oneOf(cmd, "output", "table", "json", "csv")
 	cmd.MarkFlagsMutuallyExclusive("namespace", "all-tenants")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if _, err := parseMonthFlag(choice.Month); err != nil && cmd.Flags().Changed("month") {
@@ -124,9 +126,14 @@ func newInvoiceShowCommand() *cobra.Command {
 	month := cmd.Flags().String("month", "", "a month in UTC, such as 2026-11")
 	number := cmd.Flags().String("number", "", "which invoice, if several tenants had the name in that month")
 	output := cmd.Flags().StringP("output", "o", "table", "table, json, csv or html")
+	oneOf(cmd, "output", "table", "json", "csv", "html")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(validation.IsDNS1123Label(args[0])) > 0 {
-			return fmt.Errorf("%q: give a tenant's namespace, such as tenant-acme", args[0])
+		namespace, err := resolveTenant(cmd, cluster, args[0])
+		if err != nil {
+			return err
+		}
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			return fmt.Errorf("%q: give a tenant's name or namespace, such as acme", args[0])
 		}
 		if _, err := parseMonthFlag(*month); err != nil {
 			return err
@@ -139,12 +146,12 @@ func newInvoiceShowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		found, err := invoiceclient.Get(cmd.Context(), clients.Client, invoiceclient.Choice{Tenant: args[0], Month: *month}, *number)
+		found, err := invoiceclient.Get(cmd.Context(), clients.Client, invoiceclient.Choice{Tenant: namespace, Month: *month}, *number)
 		if _, ok := errors.AsType[*invoiceclient.AmbiguousError](err); ok {
 			return fmt.Errorf("%w; choose one with --number", err)
 		}
-		if err != nil && !strings.HasPrefix(args[0], "tenant-") {
-			err = fmt.Errorf("%w; did you mean tenant-%s?", err, args[0])
+		if err != nil && !strings.HasPrefix(namespace, "tenant-") {
+			err = fmt.Errorf("%w; did you mean tenant-%s?", err, namespace)
 		}
 		if err != nil {
 			return printable(err)

@@ -27,6 +27,7 @@ This is for the platform, and for the people who are admins of the tenant or of 
 	}
 	cmd.Flags().StringVar(&request.Name, "name", "", "what it is for, such as ci")
 	cmd.Flags().StringVar(&request.Role, "role", "view", "view, use or admin")
+	oneOf(cmd, "role", "view", "use", "admin")
 	cmd.Flags().StringVar(&request.TTL, "ttl", "30d", "how long it lasts, such as 12h or 90d")
 	cmd.Flags().StringVar(&request.PublicServer, "public-server", "", "the cluster's address to put in it, if that is not the one that you use")
 	cmd.AddCommand(newKubeconfigListCommand(), newKubeconfigRevokeCommand())
@@ -43,7 +44,7 @@ func newKubeconfigListCommand() *cobra.Command {
 }
 
 func newKubeconfigRevokeCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "revoke NAME", Short: "End a kubeconfig, within about 10 seconds", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{Use: "revoke KUBECONFIG", Short: "End a kubeconfig, within about 10 seconds", Args: cobra.MaximumNArgs(1)}
 	name := cmd.Flags().String("name", "", "in place of the argument")
 	return onAccounts(cmd, func(ctx context.Context, tenant *kubeconfig.Tenant, args []string) error {
 		if (len(args) == 1) == (*name != "") {
@@ -61,7 +62,8 @@ func newKubeconfigRevokeCommand() *cobra.Command {
 // onAccounts completes a command that works on the accounts of one tenant.
 func onAccounts(cmd *cobra.Command, run func(context.Context, *kubeconfig.Tenant, []string) error) *cobra.Command {
 	flags := kubeFlags(cmd)
-	name := cmd.Flags().String("tenant", "", "the tenant's namespace, with or without tenant-; the default is the one in --namespace")
+	name := cmd.Flags().String("tenant", "", "the tenant's name or namespace; the default is the one in --namespace")
+	completeFlag(cmd, flags, "tenant", completer.tenants)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		config, err := flags.ToRESTConfig()
 		if err != nil {

@@ -18,6 +18,7 @@ type logging struct {
 func loggingFlags(cmd *cobra.Command) *logging {
 	l := &logging{}
 	cmd.Flags().StringVar(&l.format, "log-format", "text", "text or json")
+	oneOf(cmd, "log-format", "text", "json")
 	return l
 }
 

@@ -11,13 +11,14 @@ import (
 func newMigrateCommand() *cobra.Command {
 	var options migrate.Options
 	cmd := &cobra.Command{
-		Use:   "migrate PLURAL.GROUP",
+		Use:   "migrate KIND",
 		Short: "Move the stored objects of a kind to its storage version",
 		Long: `Move the stored objects of an application kind or a CRD to its storage version, in all namespaces,
 then trim status.storedVersions. After an interruption, run it again to go on.
+KIND is any name that kubectl takes.
 
 A CRD is handed to Kubernetes' StorageVersionMigration where the cluster serves it, unless --rate is given.`,
-		Example: `  chandler migrate postgreses.apps.cozystack.io --dry-run
+		Example: `  chandler migrate postgres --dry-run
   chandler migrate crontabs.example.com --rate 5`,
 		Args: cobra.ExactArgs(1),
 	}

@@ -27,6 +27,7 @@ func Main() int {
 }
 
 func newRoot(program string) *cobra.Command {
+	cobra.EnableCommandSorting = false // the help lists them in the order in which they are needed
 	root := &cobra.Command{
 		Use:           "chandler",
 		Short:         "Turn Helm charts into managed services behind the Kubernetes API",
@@ -36,18 +37,22 @@ func newRoot(program string) *cobra.Command {
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl chandler"}
 	}
-	root.AddCommand(
-		// For tenants.
-		newStatusCommand(), newCredentialsCommand(), newKubeconfigCommand(), newUsageCommand(), newInvoiceCommand(),
-		newCatalogCommand(), newEstimateCommand(),
-		newLogsCommand(), newPortForwardCommand(), newRestartCommand(), newRotateCommand(), newPauseCommand(), newResumeCommand(),
-		newBackupCommand(), newRestoreCommand(), newLeftoversCommand(),
-		// For authors of kinds.
-		newDefineCommand(), newLintCommand(), newConvertCommand(), newMigrateCommand(),
-		// For the platform.
-		newSandboxCommand(), newInstallCommand(), newCheckCommand(), newRolloutCommand(), newUninstallCommand(), newVersionCommand(),
-		// The processes that the chart runs.
-		newServerCommand(), newControllerCommand(), newConsoleCommand(),
-	)
+	addGroup(root, "tenant", "For a tenant's applications:",
+		newCatalogCommand(), newEstimateCommand(), newStatusCommand(), newCredentialsCommand(), newLogsCommand(), newPortForwardCommand(),
+		newRestartCommand(), newRotateCommand(), newPauseCommand(), newResumeCommand(), newBackupCommand(), newRestoreCommand(), newLeftoversCommand())
+	addGroup(root, "account", "For a tenant's access and bills:", newKubeconfigCommand(), newUsageCommand(), newInvoiceCommand())
+	addGroup(root, "author", "For authors of kinds:", newDefineCommand(), newLintCommand(), newConvertCommand(), newSandboxCommand())
+	addGroup(root, "provider", "For the provider:",
+		newInstallCommand(), newCheckCommand(), newRolloutCommand(), newMigrateCommand(), newUninstallCommand())
+	addGroup(root, "process", "The processes that the chart runs:", newServerCommand(), newControllerCommand(), newConsoleCommand())
+	root.AddCommand(newVersionCommand())
 	return root
+}
+
+func addGroup(root *cobra.Command, id, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: id, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = id
+		root.AddCommand(cmd)
+	}
 }

@@ -31,6 +31,7 @@ A kind that cannot be listed is reported, and the others are still shown. Broken
 	cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "list every namespace")
 	cmd.Flags().BoolVar(&query.OnlyBroken, "broken", false, "only those that have failed, are degraded or cannot be deleted, longest broken first")
 	cmd.Flags().StringVarP(&format, "output", "o", "table", "table or json")
+	oneOf(cmd, "output", "table", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		printer, err := status.NewPrinter(format)
 		if err != nil {

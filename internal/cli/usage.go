@@ -14,6 +14,13 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/usageclient"
 )
 
+// usageFlags names the flags in place of the fields that the server speaks of.
+var usageFlags = strings.NewReplacer(
+	"query.tenant", "--tenant", "query.includeSubTenants", "--include-sub-tenants", "query.excludeTenants", "--exclude-tenants",
+	"query.workload", "--workload", "query.groupBy", "--group-by", "query.step", "--step",
+	"query.startTimestamp", "--from or --month", "query.endTimestamp", "--to or --month",
+)
+
 func newUsageCommand() *cobra.Command {
 	var (
 		query  billingv1.Query
@@ -32,10 +39,10 @@ func newUsageCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	cluster, flags := kubeFlags(cmd), cmd.Flags()
-	flags.StringVar(&query.Tenant, "tenant", "", "the tenant's namespace (default: the current one)")
+	flags.StringVar(&query.Tenant, "tenant", "", "the tenant's name or namespace (default: the current one)")
 	flags.BoolVarP(&all, "all-tenants", "A", false, "report every namespace")
 	flags.BoolVar(&query.IncludeSubTenants, "include-sub-tenants", false, "add the tenants below this one")
-	flags.StringSliceVar(&query.ExcludeTenants, "exclude-tenants", nil, "namespaces to leave out")
+	flags.StringSliceVar(&query.ExcludeTenants, "exclude-tenants", nil, "tenants to leave out")
 	flags.StringVar(&query.Workload, "workload", "", "only the pod, claim or Service of this name")
 	flags.StringVar(&window.Month, "month", "", "a month in UTC, such as 2026-11 (default: this one)")
 	flags.StringVar(&window.From, "from", "", "the first day or second, such as 2026-11-01 or 2026-11-01T12:00:00Z")
@@ -43,6 +50,10 @@ func newUsageCommand() *cobra.Command {
 	flags.StringVar((*string)(&query.GroupBy), "group-by", string(billingv1.ByWorkload), "workload, application, kind, tenant or payer")
 	flags.StringVar((*string)(&query.Step), "step", "", "hour or day, to report each of them")
 	flags.StringVarP(&output, "output", "o", "table", "table, json, csv or focus")
+	oneOf(cmd, "output", "table", "json", "csv", "focus")
+	oneOf(cmd, "group-by", "workload", "application", "kind", "tenant", "payer")
+	oneOf(cmd, "step", "hour", "day")
+	completeFlag(cmd, cluster, "tenant", completer.tenants)
 	cmd.MarkFlagsMutuallyExclusive("tenant", "all-tenants")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if flags.Changed("tenant") && query.Tenant == "" {
@@ -62,10 +73,10 @@ func newUsageCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		query.ItemizePrices = strings.EqualFold(output, "focus")
+		query.ItemizePrices = output == "focus"
 		answer, hints, err := usageclient.CheckedReport(cmd.Context(), config, query)
 		if err != nil {
-			return printable(err)
+			return printable(errors.New(usageFlags.Replace(err.Error())))
 		}
 		for _, note := range append(hints, render.Notes(answer)...) {
 			fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)

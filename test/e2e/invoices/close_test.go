@@ -167,7 +167,7 @@ func testReaders(t *testing.T, month invoice.Month, inv invoice.Invoice) {
 		invoiced.Expect(t, invoiced.Show(env, "tenant-shop", month, invoiced.As(other, "admin")...).Fails(t), "forbidden")
 	}
 	invoiced.Expect(t, invoiced.Show(env, "tenant-shop-sub", month).Fails(t), "has no invoice", "directly below the root")
-	invoiced.Expect(t, invoiced.Show(env, "shop", month).Fails(t), "did you mean tenant-shop?")
+	invoiced.Expect(t, invoiced.Show(env, "Shop", month).OK(t), inv.Number)
 	for _, resource := range []string{"invoices", "invoicerecords", "billingaccounts", "closedmonths"} {
 		invoiced.Expect(t, env.KubectlCmd(invoiced.As("tenant-shop", "admin", "get", resource, "-A")...).Fails(t), "forbidden")
 	}

@@ -30,15 +30,16 @@ func TestAMistypedNameIsNotNoUsage(t *testing.T) {
 		args, want string
 		code       int
 	}{
-		{both, "--tenant acme", "did you mean tenant-acme?", 1},
+		{both, "--tenant acme", "add --include-sub-tenants", 0},
+		{both[:1], "--tenant left", "did you mean tenant-left?", 1},
 		{both, "--tenant tenant-amce", "did you mean tenant-acme?", 1},
 		{both[:1], "--tenant tenant-lfet", "did you mean tenant-left?", 1},
 		{both[:1], "--tenant nobody-at-all", "there is no such namespace", 1},
 		{both[:1], "--tenant tenant-left", "TOTAL", 0},
 		{both[:1], "--tenant tenant-globex", "No usage", 0},
 		{both, "--tenant tenant-acme", "add --include-sub-tenants", 0},
-		{both[:1], "-A --exclude-tenants acme", "did you mean tenant-acme?", 1},
-		{both, below + "--exclude-tenants dev", "did you mean tenant-acme-dev?", 1},
+		{both[:1], "-A --exclude-tenants acmee", "did you mean tenant-acme?", 1},
+		{both, below + "--exclude-tenants dev", "dev is taken for tenant-acme-dev", 0},
 		{both, below + "--exclude-tenants tenant-acme-gone", "shop-db-0", 0},
 		{both[:1], "--tenant tenant-acme --exclude-tenants tenant-acme-dev", "nothing to leave out", 1},
 		{both, "--tenant tenant-acme-dev --workload pod-shop-db-0", "did you mean shop-db-0?", 1},
