@@ -95,3 +95,38 @@ metadata:
 spec:
   policyName: chandler-suspended
   validationActions: [Deny]
+---
+# A namespace that cannot finish its deletion would hold its share of a reseller's quota for ever.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: chandler-tenant-finalizers
+  annotations: {{ include "chandler.keep" . }}
+spec:
+  matchConstraints:
+    namespaceSelector:
+      matchExpressions:
+      - {key: tenant.cozystack.io/tenant-root, operator: Exists}
+    resourceRules:
+    - apiGroups: [chandler.io]
+      apiVersions: ["*"]
+      resources: [applicationbackups, applicationrestores, backupplans, tenantaccounts]
+      operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: adds-a-finalizer
+    expression: >-
+      object.metadata.?finalizers.orValue([]).exists(f, oldObject == null || !(f in oldObject.metadata.?finalizers.orValue([])))
+  validations:
+  - expression: >-
+      ['patch', 'update'].exists(verb, authorizer.group(request.resource.group).resource(request.resource.resource).check(verb).allowed())
+    reason: Forbidden
+    message: "metadata.finalizers: adding one takes cluster-wide rights"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: chandler-tenant-finalizers
+  annotations: {{ include "chandler.keep" . }}
+spec:
+  policyName: chandler-tenant-finalizers
+  validationActions: [Deny]

@@ -52,7 +52,7 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: chandler-controller
+  name: chandler-controller-accounts
   namespace: chandler-accounts
 rules:
 - apiGroups: [""]
@@ -66,8 +66,8 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: chandler-controller
+  name: chandler-controller-accounts
   namespace: chandler-accounts
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: chandler-controller}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: chandler-controller-accounts}
 subjects:
 - {kind: ServiceAccount, name: chandler-controller, namespace: {{ quote .Release.Namespace }}}

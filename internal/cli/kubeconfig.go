@@ -51,7 +51,7 @@ func newKubeconfigRevokeCommand() *cobra.Command {
 			return errors.New("name one kubeconfig, as the argument or in --name")
 		}
 		chosen := cmp.Or(append(args, *name)...)
-		if err := tenant.Revoke(ctx, chosen); err != nil {
+		if err := tenant.Revoke(ctx, chosen, cmd.ErrOrStderr()); err != nil {
 			return err
 		}
 		_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s is revoked\n", chosen)

@@ -132,11 +132,12 @@ func (k *Kind) statusSchema() schema {
 			return schema{Type: "object", Description: description, AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: &schema{Type: "string"}}}
 		}
 		maps.Copy(status.Properties, map[string]schema{
-			"namespace":  text("The namespace that it has made."),
-			"used":       amounts("What it holds, by the fields of spec.quota. At and below a reseller, this includes the tenants below it."),
-			"delegated":  amounts("How much of its quota has gone to the tenants below it."),
-			"subTenants": {Type: "integer", Description: "The number of tenants below it, at any depth."},
-			"suspended":  {Type: "boolean", Description: "Whether it, or a tenant above it, is suspended."},
+			"namespace":     text("The namespace that it has made."),
+			"used":          amounts("What it holds, by the fields of spec.quota. At and below a reseller, this includes the tenants below it."),
+			"delegated":     amounts("How much of its quota has gone to the tenants below it."),
+			"suspendedFrom": text("The namespace in which one must be able to edit tenants to lift the suspension."),
+			"subTenants":    {Type: "integer", Description: "The number of tenants below it, at any depth."},
+			"suspended":     {Type: "boolean", Description: "Whether it, or a tenant above it, is suspended."},
 		})
 	}
 	return status

@@ -92,6 +92,8 @@ type TenantStatus struct {
 	SubTenants int `json:"subTenants,omitempty"`
 	// Suspended is set while it, or a tenant above it, is suspended.
 	Suspended bool `json:"suspended,omitempty"`
+	// SuspendedFrom is the namespace in which one must be able to edit tenants to lift that.
+	SuspendedFrom string `json:"suspendedFrom,omitempty"`
 }
 
 // ExposedResource names an object in the application's namespace.

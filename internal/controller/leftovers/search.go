@@ -3,6 +3,7 @@ package leftovers
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -13,9 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/internal/controller/grant"
 	"github.com/chandler-io/chandler/internal/kube/helmrecord"
 	"github.com/chandler-io/chandler/internal/kube/podowner"
+	"github.com/chandler-io/chandler/internal/release"
 )
 
 // The resources whose objects can be left over.
@@ -39,11 +42,24 @@ type search struct {
 	ctx       context.Context
 	live      client.Reader
 	namespace string
-	// inUse returns the names of the claims that pods mount, and the stems of those that StatefulSets make.
-	inUse func() (claimUse, error)
+	inUse     func() (claimUse, error)
 }
 
-type claimUse struct{ mounted, stems sets.Set[string] }
+type claimUse struct {
+	mounted, stems sets.Set[string]
+	// releases names the HelmReleases. unwatched are those that are paused and have no monitor, so that nothing shows their claims.
+	releases  sets.Set[string]
+	unwatched []metav1.PartialObjectMetadata
+}
+
+// mayHave reports whether a claim is, or could be, that of something in the namespace.
+func (u claimUse) mayHave(claim client.Object) bool {
+	isOlder := func(hr metav1.PartialObjectMetadata) bool {
+		return !hr.CreationTimestamp.After(claim.GetCreationTimestamp().Time)
+	}
+	return u.mounted.Has(claim.GetName()) || u.stems.Has(podowner.StemOf(claim.GetName())) ||
+		u.releases.Has(claim.GetLabels()["app.kubernetes.io/instance"]) || slices.ContainsFunc(u.unwatched, isOlder)
+}
 
 func newSearch(ctx context.Context, live client.Reader, namespace string) *search {
 	s := &search{ctx: ctx, live: live, namespace: namespace}
@@ -69,7 +85,7 @@ func (s *search) isLeftOver(resource, name string) (bool, error) {
 		return helmrecord.Maker(object).Name != "", nil // any other is the platform's
 	}
 	use, err := s.inUse()
-	return !use.mounted.Has(name) && !use.stems.Has(podowner.StemOf(name)), err
+	return !use.mayHave(object), err
 }
 
 // isInstalled reports whether the release that made an object is still there, as a HelmRelease or in Helm's records.
@@ -96,11 +112,23 @@ func (s *search) isInstalled(object client.Object) (bool, error) {
 }
 
 func (s *search) readUse() (claimUse, error) {
-	use := claimUse{mounted: sets.New[string](), stems: sets.New[string]()}
+	use := claimUse{mounted: sets.New[string](), stems: sets.New[string](), releases: sets.New[string]()}
 	var pods corev1.PodList
 	var statefulSets appsv1.StatefulSetList
-	if err := cmp.Or(s.live.List(s.ctx, &pods, client.InNamespace(s.namespace)), s.live.List(s.ctx, &statefulSets, client.InNamespace(s.namespace))); err != nil {
-		return use, err
+	var monitors cozyv1.WorkloadMonitorList
+	var releases metav1.PartialObjectMetadataList
+	releases.SetGroupVersionKind(helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind + "List"))
+	for _, list := range []client.ObjectList{&pods, &statefulSets, &monitors, &releases} {
+		if err := s.live.List(s.ctx, list, client.InNamespace(s.namespace)); err != nil {
+			return use, err
+		}
+	}
+	for _, hr := range releases.Items {
+		use.releases.Insert(hr.Name)
+		isItsOwn := func(monitor cozyv1.WorkloadMonitor) bool { return usage.ReleaseOfMonitor(&monitor) == hr.Name }
+		if release.OperationsOf(&hr).Pause != nil && !slices.ContainsFunc(monitors.Items, isItsOwn) {
+			use.unwatched = append(use.unwatched, hr)
+		}
 	}
 	for i := range pods.Items {
 		use.mounted.Insert(podowner.Mounts(&pods.Items[i])...)

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -41,6 +42,8 @@ type reconciler struct {
 	client           client.Client
 	namespaces, live client.Reader
 	kinds            *served.Kinds
+	// began holds, by namespace, when this process first saw its suspension.
+	began sync.Map
 }
 
 // Setup adds the reconciler to a manager. grants comes from grant.NewCluster.
@@ -75,9 +78,11 @@ func isSuspended(namespace *corev1.Namespace) bool {
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	namespace := &corev1.Namespace{}
 	if err := r.namespaces.Get(ctx, req.NamespacedName, namespace); err != nil || namespace.DeletionTimestamp != nil {
+		r.began.Delete(req.Name)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if !isSuspended(namespace) {
+		r.began.Delete(req.Name)
 		// The quota goes first, or the pods that return would be refused.
 		if err := r.allowPods(ctx, namespace.Name); err != nil {
 			return reconcile.Result{}, err
@@ -88,7 +93,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return reconcile.Result{}, r.markStopped(ctx, namespace, false)
 	}
 	stopping, markErr := r.markApplications(ctx, namespace.Name, true)
-	if stopping {
+	// Applications that keep coming must not put off the rest.
+	began, _ := r.began.LoadOrStore(req.Name, time.Now())
+	if stopping && time.Since(began.(time.Time)) < chartPauseTime {
 		return reconcile.Result{RequeueAfter: time.Second}, nil
 	}
 	// A release that cannot be written must not keep its pods running.

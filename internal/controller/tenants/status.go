@@ -34,7 +34,8 @@ func (b *branch) publish(ctx context.Context) (errs error) {
 
 func (b *branch) stateOf(t *tenancy.Tenant) release.TenantState {
 	status := appsv1.TenantStatus{
-		Namespace: t.Name(), Used: byName(t.Used), SubTenants: t.CountBelow((*tenancy.Tenant).Exists), Suspended: t.SuspendedFrom() != "",
+		Namespace: t.Name(), Used: byName(t.Used), SubTenants: t.CountBelow((*tenancy.Tenant).Exists),
+		Suspended: t.SuspendedFrom() != "", SuspendedFrom: t.SuspendedFrom(),
 	}
 	if t.SharesQuota() {
 		delegated := tenancy.Quota{}

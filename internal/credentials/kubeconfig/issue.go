@@ -80,7 +80,7 @@ func (t *Tenant) Issue(ctx context.Context, r Request, out, notes io.Writer) (er
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, t.Revoke(context.WithoutCancel(ctx), r.Name))
+			err = errors.Join(err, t.Revoke(context.WithoutCancel(ctx), r.Name, notes))
 		}
 	}()
 	token, err := t.requestToken(ctx, account, ttl)

@@ -83,17 +83,19 @@ func (t *Tenant) List(ctx context.Context, out io.Writer) error {
 }
 
 // Revoke ends an account's tokens. kube-apiserver goes on taking one for up to 10 seconds.
-func (t *Tenant) Revoke(ctx context.Context, name string) error {
+func (t *Tenant) Revoke(ctx context.Context, name string, notes io.Writer) error {
 	account := &chandlerv1.TenantAccount{}
 	if err := t.client.Get(ctx, client.ObjectKey{Namespace: t.Namespace, Name: name}, account); apierrors.IsNotFound(err) {
 		return fmt.Errorf(`%s has no kubeconfig %q; "chandler kubeconfig list" shows those that it has`, t.Namespace, name)
 	} else if err != nil {
 		return t.explain(err)
 	}
-	// This comes first, since it is what ends the tokens, also while the controller is down. If it fails, the command
-	// can be repeated. The admins' right to it goes with the ServiceAccount; after a refusal the controller deletes any.
+	// This comes first, since it is what ends the tokens, also while the controller is down. If it fails, the command can be repeated.
 	identity := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: chandlerv1.AccountsNamespace, Name: account.ServiceAccountName()}}
-	if err := t.client.Delete(ctx, identity); client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
+	switch err := client.IgnoreNotFound(t.client.Delete(ctx, identity)); {
+	case apierrors.IsForbidden(err) && account.Status.Ready:
+		fmt.Fprintln(notes, "warning: you are in no admin group of this tenant, so its token lasts until Chandler's controller has seen this")
+	case err != nil && !apierrors.IsForbidden(err):
 		return err
 	}
 	return client.IgnoreNotFound(t.client.Delete(ctx, account, client.Preconditions{UID: &account.UID}))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -33,8 +34,11 @@ func Resolve(ctx context.Context, namespaces corev1client.NamespaceInterface, na
 		if len(validation.IsDNS1123Label(candidate)) > 0 {
 			continue
 		}
-		if _, err := namespaces.Get(ctx, candidate, metav1.GetOptions{}); err == nil {
+		switch _, err := namespaces.Get(ctx, candidate, metav1.GetOptions{}); {
+		case err == nil:
 			return candidate, nil
+		case !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err):
+			return name, nil // it is no time to guess, and the command will meet the same failure
 		}
 	}
 	matches := slices.DeleteFunc(List(ctx, namespaces), func(namespace string) bool { return !strings.HasSuffix(namespace, "-"+name) })

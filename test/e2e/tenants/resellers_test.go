@@ -135,6 +135,15 @@ func TestAResellerCannotWeakenASubTenant(t *testing.T) {
 
 	customer := adminOf(t, "tenant-strict-a")
 	must(t, forbidden(customer.order(t, "b", "{podSecurity: restricted}")))
+	for _, manifest := range []string{
+		`kind: TenantAccount, spec: {role: view, holder: a, expiresAt: "2100-01-01T00:00:00Z"}`,
+		`kind: BackupPlan, spec: {applicationRef: {kind: Postgres, name: a}, schedule: "0 0 * * *"}`,
+	} {
+		held := object(t, customer.namespace, "{apiVersion: chandler.io/v1alpha1, metadata: {name: a, finalizers: [example.com/hold]}, "+manifest+"}")
+		testenv.Eventually(t, func() error {
+			return refusedWith("metadata.finalizers", customer.Create(t.Context(), held, client.DryRunAll))
+		})
+	}
 	must(t, forbidden(customer.edit(t, a, "spec: {billing: {discountPercent: 100}}")))
 }
 

@@ -106,7 +106,7 @@ func TestOnlyThoseAboveASuspensionLiftIt(t *testing.T) {
 		"by the platform": func() { a.Edit(t, "{suspended: true}") },
 		"by the reseller and then the platform": func() {
 			must(t, r.edit(t, a, "spec: {suspended: true}"))
-			a.Edit(t, "{suspended: true}")
+			must(t, env.Client.Patch(t.Context(), a.Object(t, ""), mergePatch(t, "{metadata: {labels: {unpaid: 'true'}}, spec: {suspended: true}}")))
 		},
 	} {
 		suspend()
@@ -125,6 +125,13 @@ func TestOnlyThoseAboveASuspensionLiftIt(t *testing.T) {
 
 	apps.Order(t, env, "Tenant", "tenant-judge-a", "b", "{suspended: true}").WaitReady(t)
 	must(t, refusedWith("tenant-judge-a-b was suspended from tenant-root", r.Delete(t.Context(), a.Object(t, ""))))
-	a.Delete(t)
+
+	// Neither the garbage collector nor the removal of a finalizer deletes it for the reseller.
+	must(t, r.edit(t, a, "metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: absent, uid: none}]}"))
+	must(t, refusedWith("remove metadata.ownerReferences", env.Client.Delete(t.Context(), a.Object(t, ""), client.DryRunAll)))
+	must(t, r.edit(t, a, "metadata: {ownerReferences: null, finalizers: [example.com/hold]}"))
+	must(t, env.Client.Delete(t.Context(), a.Object(t, "")))
+	must(t, refusedWith("suspended from tenant-root", r.edit(t, a, "metadata: {finalizers: null}")))
+	must(t, env.Client.Patch(t.Context(), a.Object(t, ""), mergePatch(t, "metadata: {finalizers: null}")))
 	waitGone(t, key("", "tenant-judge-a-b"), &corev1.Namespace{})
 }

@@ -99,3 +99,27 @@ func TestVolumesAreTheApplicationsAndThenLeftOver(t *testing.T) {
 		return nil
 	})
 }
+
+func TestThePausedKeepTheVolumesThatNothingShows(t *testing.T) {
+	t.Parallel()
+	namespace := newTenant(t, cozyv1.RootTenant, "sleeper", "")
+	claim := func(metadata string) {
+		env.Apply(t, namespace, "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {"+metadata+"}, spec: "+claimSpec+"}")
+	}
+	defineKind(t, "Sleeper", "")
+	claim("name: earlier, labels: {app.kubernetes.io/instance: sleeper-a}")
+	app := apps.Order(t, env, "Sleeper", namespace, "a", objects(secret("name: s"))).WaitReady(t)
+	must(t, env.Client.Patch(t.Context(), app.Object(t, ""), mergePatch(t, "paused: true")))
+	waitPhase(t, app, appsv1.PhasePaused)
+	claim("name: by-its-operator")
+	// This one shows that the controller has looked since.
+	env.Apply(t, namespace, "{apiVersion: v1, kind: Service, metadata: {name: last, annotations: {meta.helm.sh/release-name: gone}}, spec: {type: LoadBalancer, ports: [{port: 80}]}}")
+	leftovers := func(want string) func() error {
+		return func() error {
+			return same("leftovers", want, env.Kubectl(t, "get", "workloads", "-n", namespace, "-l", cozyv1.LeftOverLabel, "-o", "jsonpath={.items[*].metadata.name}"))
+		}
+	}
+	testenv.Eventually(t, leftovers("svc-last"))
+	app.Delete(t)
+	testenv.Eventually(t, leftovers("pvc-by-its-operator pvc-earlier svc-last"))
+}

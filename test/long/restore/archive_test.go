@@ -35,7 +35,7 @@ var (
 		"serviceaccounts", "rolebindings.rbac.authorization.k8s.io", "secrets", "configmaps", "limitranges", "pods", "services"}
 	// Velero never restores events. The rest is what docs/backup.md says to leave out, besides applications.
 	excluded = []string{"events", "events.events.k8s.io", "workloads.cozystack.io", "usageledgers.chandler.io",
-		"applicationbackups.chandler.io", "applicationrestores.chandler.io"}
+		"applicationbackups.chandler.io", "applicationrestores.chandler.io", "tenantaccounts.chandler.io"}
 )
 
 func saveObjects(t *testing.T, env *testenv.Env) (a archive) {

@@ -61,6 +61,10 @@ func (b *Backend) deleteRelease(ctx context.Context, record *mirror.Record) (*mi
 		return record, nil
 	}
 	found := record.Release
+	// Admission does not see the deletion that follows the removal of a last finalizer.
+	if err := b.tenants.CheckDelete(ctx, b.Kind(), record.ID.Name, found); err != nil {
+		return nil, err
+	}
 	if err := b.checkUninstall(ctx, record); err != nil {
 		return nil, err
 	}

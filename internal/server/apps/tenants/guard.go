@@ -22,6 +22,7 @@ import (
 	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/server/apps/capacity"
 	"github.com/chandler-io/chandler/internal/server/apps/mirror"
+	"github.com/chandler-io/chandler/internal/server/apps/warn"
 	"github.com/chandler-io/chandler/internal/tenancy"
 )
 
@@ -44,14 +45,14 @@ type Store func(*helmv2.HelmRelease) (*mirror.Record, error)
 
 // Do calls store with the release to write, unless the write is refused.
 func (g *Guard) Do(ctx context.Context, w capacity.Write, store Store) (*mirror.Record, error) {
-	if !w.Kind.MakesTenants || editsOnlyMetadata(w) {
+	if !w.Kind.MakesTenants {
 		return store(w.After)
 	}
 	spec, err := tenancy.ReadSpec(w.After)
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	if w.After == w.Before && !spec.Suspended {
+	if keepsSpec(w) && !spec.Suspended {
 		return store(w.After)
 	}
 	next := w.After.DeepCopy()
@@ -75,8 +76,8 @@ func (g *Guard) Do(ctx context.Context, w capacity.Write, store Store) (*mirror.
 	return store(next)
 }
 
-func editsOnlyMetadata(w capacity.Write) bool {
-	if w.Before == nil || w.Before == w.After || w.Before.Spec.Values == nil || w.After.Spec.Values == nil {
+func keepsSpec(w capacity.Write) bool {
+	if w.Before == nil || w.Before.Spec.Values == nil || w.After.Spec.Values == nil {
 		return false
 	}
 	return bytes.Equal(w.Before.Spec.Values.Raw, w.After.Spec.Values.Raw)
@@ -107,8 +108,10 @@ func (g *Guard) judge(ctx context.Context, w capacity.Write, branch string, spec
 		return refusal(w.Kind, w.Name, fmt.Errorf("spec.suspended: it was suspended from %s, and only those who may edit tenants there can lift that", from))
 	case from == "" || !spec.Suspended:
 		release.SetSuspendedFrom(next, suspendedFrom(spec, writer))
-	case w.After == w.Before && tenancy.Outranks(writer, from):
-		release.SetSuspendedFrom(next, writer) // to suspend it again is to take the suspension over
+	case tenancy.Outranks(writer, from):
+		// No request shows whether it has said "suspended" or only left it. Whoever says so must not be overruled from below.
+		release.SetSuspendedFrom(next, writer)
+		warn.Client(ctx, fmt.Sprintf("it was suspended from %s, and your write has taken that over; from now on it can be lifted only from %s", from, writer))
 	}
 	if err := g.measure(ctx, t, w.Before == nil); err != nil {
 		return unsure(err)
@@ -137,9 +140,14 @@ func (g *Guard) CheckDelete(ctx context.Context, kind *definition.Kind, name str
 	if err != nil {
 		return err
 	}
+	// The garbage collector has every right, and deletes for whoever has named an owner.
+	hasOwners := len(release.Project(hr, &kind.Settings).OwnerReferences) > 0
 	for each := range t.All() {
-		if from := each.OwnSuspension(); from != "" && tenancy.Outranks(from, writer) {
+		switch from := each.OwnSuspension(); {
+		case from != "" && tenancy.Outranks(from, writer):
 			return refusal(kind, name, fmt.Errorf("%s was suspended from %s, and only those who may delete tenants there can delete it", each.Name(), from))
+		case from != "" && tenancy.Outranks(from, hr.Namespace) && hasOwners:
+			return refusal(kind, name, fmt.Errorf("%s was suspended from %s; to delete it, first remove metadata.ownerReferences here", each.Name(), from))
 		}
 	}
 	return nil
