@@ -96,7 +96,7 @@ spec:
                       description: ResourceType is as in reports, such as vCPUHours
                         or nvidia.com/gpu.
                       maxLength: 317
-                      pattern: ^(vCPUHours|MemoryGiBHours|EphemeralStorageGiBHours|PersistentVolumeGBHours|IPAddressHours|LoadBalancerHours|BackupGBHours|LifetimeHours|hugepages-.+|.+/.+)$
+                      pattern: ^(vCPUHours|MemoryGiBHours|EphemeralStorageGiBHours|PersistentVolumeGBHours|IPAddressHours|LoadBalancerHours|BackupGBHours|PlanMonths|LifetimeHours|hugepages-.+|.+/.+)$
                       type: string
                     type:
                       default: ""

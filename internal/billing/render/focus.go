@@ -110,6 +110,8 @@ func meaningOf(l line) meaning {
 		return meaning{"Address-Hours", "Networking"}
 	case name == billingv1.LoadBalancerHours:
 		return meaning{"Balancer-Hours", "Networking"}
+	case name == billingv1.PlanMonths:
+		return meaning{"Months", "Other"}
 	case name == billingv1.LifetimeHours:
 		return meaning{"Hours", "Other"}
 	}

@@ -25,3 +25,14 @@ func (s *sums) consumePlan(c *cell, from, end int64) {
 
 // free is the price of what a plan covers.
 var free = &unitPrice{scaled: new(big.Int), text: "0"}
+
+// coveredPrice returns free, with a name of its own for each resource type if prices are itemized.
+func (s *sums) coveredPrice(resourceType string) *unitPrice {
+	if !s.query.ItemizePrices {
+		return free
+	}
+	if s.covered[resourceType] == nil {
+		s.covered[resourceType] = &unitPrice{scaled: free.scaled, text: free.text, id: resourceType + ";covered-by-plan"}
+	}
+	return s.covered[resourceType]
+}

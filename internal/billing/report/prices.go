@@ -46,7 +46,7 @@ func (p price) narrowness() (rank int) {
 	return rank
 }
 
-// NewPrices reads a price list that has one currency, as InEffect returns it.
+// NewPrices reads a price list that has one currency, as InEffect and InCurrencyAt return it.
 func NewPrices(list chandlerv1.PriceListSpec) (*Prices, error) {
 	prices := &Prices{currency: list.Currency, provider: list.Provider, byType: map[string][]price{}}
 	amounts := map[string]*unitPrice{}

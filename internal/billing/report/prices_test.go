@@ -52,16 +52,20 @@ func TestItemizedChargesHaveTheirPriceAndTimes(t *testing.T) {
 		chandlerv1.Price{ResourceType: "LifetimeHours", Price: "0"})
 	q := window(0, 96*hour)
 	q.ItemizePrices = true
+	covered := record("b", "cpu=1", 60*hour, 70*hour)
+	covered.Covered = true
 	var got []string
-	for _, c := range build(t, q, prices, record("a", "cpu=1", hour, 50*hour)).Consumers[0].Consumptions {
+	for _, c := range build(t, q, prices, record("a", "cpu=1", hour, 50*hour), covered).Consumers[0].Consumptions {
 		for _, charge := range c.Charges {
 			got = append(got, fmt.Sprintf("%s at %s, hours %d to %d, costs %s", charge.PriceID, charge.UnitPrice,
 				(charge.StartTimestamp.Unix()-november)/hour, (charge.EndTimestamp.Unix()-november)/hour, charge.Cost))
 		}
 	}
 	want := []string{
+		"vCPUHours;covered-by-plan at 0, hours 60 to 70, costs 0",
 		"vCPUHours at 1, hours 1 to 24, costs 23", "vCPUHours;kind=postgres at 1, hours 48 to 50, costs 2",
 		"vCPUHours at 2, hours 24 to 48, costs 48", "LifetimeHours at 0, hours 1 to 50, costs 0",
+		"LifetimeHours;covered-by-plan at 0, hours 60 to 70, costs 0",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

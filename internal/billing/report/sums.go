@@ -18,6 +18,8 @@ type sums struct {
 	prices *Prices
 	rates  map[rateKey][]rate
 	rows   map[rowKey]*row
+	// covered holds the itemized prices of what plans cover, by resource type.
+	covered map[string]*unitPrice
 
 	before, after, scratch, remainder big.Int
 }
@@ -68,7 +70,7 @@ func (c *cells) at(resource resourceType, price *unitPrice) *cell {
 }
 
 func newSums(b *Builder, prices *Prices) *sums {
-	return &sums{Builder: b, prices: prices, rates: map[rateKey][]rate{}, rows: map[rowKey]*row{}}
+	return &sums{Builder: b, prices: prices, rates: map[rateKey][]rate{}, rows: map[rowKey]*row{}, covered: map[string]*unitPrice{}}
 }
 
 func (s *sums) add(r *chandlerv1.UsageRecord) error {
@@ -107,7 +109,7 @@ func (s *sums) ratesFor(r *chandlerv1.UsageRecord) ([]rate, error) {
 	for i := range rates {
 		rates[i].prices = s.prices.timeline(r.Kind, r.Type, rates[i].resourceType)
 		if r.Covered && s.prices != nil {
-			rates[i].prices = timeline{{until: math.MaxInt64, price: free}}
+			rates[i].prices = timeline{{until: math.MaxInt64, price: s.coveredPrice(rates[i].name)}}
 		}
 	}
 	s.rates[key] = rates

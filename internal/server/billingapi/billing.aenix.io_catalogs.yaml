@@ -88,8 +88,23 @@ spec:
                                 properties:
                                   cost:
                                     type: string
+                                  endTimestamp:
+                                    description: EndTimestamp is the end of the last
+                                      usage at this price.
+                                    format: date-time
+                                    type: string
+                                  priceID:
+                                    description: PriceID names the entry of the price
+                                      list, without its date. It is set with itemizePrices,
+                                      as the times are.
+                                    type: string
                                   quantity:
                                     type: number
+                                  startTimestamp:
+                                    description: StartTimestamp is the start of the
+                                      first usage at this price.
+                                    format: date-time
+                                    type: string
                                   unitPrice:
                                     type: string
                                 required:
@@ -179,7 +194,8 @@ spec:
                   type: string
                 kind:
                   default: ""
-                  description: Kind narrows the price to Workloads of one kind.
+                  description: Kind narrows the price to Workloads of one kind, in
+                    lower case, such as postgres.
                   type: string
                 price:
                   description: Price is a decimal in quotes, such as "0.031".

@@ -127,8 +127,23 @@ spec:
                                     properties:
                                       cost:
                                         type: string
+                                      endTimestamp:
+                                        description: EndTimestamp is the end of the
+                                          last usage at this price.
+                                        format: date-time
+                                        type: string
+                                      priceID:
+                                        description: PriceID names the entry of the
+                                          price list, without its date. It is set
+                                          with itemizePrices, as the times are.
+                                        type: string
                                       quantity:
                                         type: number
+                                      startTimestamp:
+                                        description: StartTimestamp is the start of
+                                          the first usage at this price.
+                                        format: date-time
+                                        type: string
                                       unitPrice:
                                         type: string
                                     required:

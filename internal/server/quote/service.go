@@ -38,12 +38,14 @@ type Service struct {
 	VCPURatio  decimal.Decimal
 }
 
-// terms reads the price list afresh, as a usage report does. The list is empty if there is none.
+// terms reads the price list afresh, as a usage report does, and keeps what is in the currency at start.
+// The list is empty if there is none.
 func (s *Service) terms(ctx context.Context, start time.Time) (forecast.Terms, chandlerv1.PriceListSpec, error) {
 	terms := forecast.Terms{VCPURatio: s.VCPURatio, DefaultClass: s.Guard.DefaultClass(), Start: start}
 	var list chandlerv1.PriceList
 	err := s.Cluster.Get(ctx, client.ObjectKey{Name: chandlerv1.PriceListName}, &list)
 	if err == nil {
+		list.Spec = report.InCurrencyAt(list.Spec, start)
 		terms.Prices, err = report.NewPrices(list.Spec)
 	}
 	if client.IgnoreNotFound(err) != nil {

@@ -13,6 +13,7 @@ import (
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/invoice"
 	"github.com/chandler-io/chandler/internal/billing/usage"
 	"github.com/chandler-io/chandler/test/internal/invoiced"
@@ -97,7 +98,7 @@ func TestAResellersMonth(t *testing.T) {
 	month := invoiced.MonthsAgo(3)
 	invoiced.AddPrices(env, invoiced.Price("example.com/seat", "1", undated), invoiced.Price("example.com/seat", "1.5", invoiced.Day(month, 11))).OK(t)
 	t.Parallel()
-	shop := invoiced.Tenant(t, env, root, "shop", `{billing: {name: Shop GmbH, reference: PO-7, discountPercent: 50}}`)
+	shop := invoiced.Tenant(t, env, root, "shop", `{subTenants: {max: 2}, billing: {name: Shop GmbH, reference: PO-7, discountPercent: 50}}`)
 	invoiced.Tenant(t, env, "tenant-shop", "sub", `{billing: {name: Sub, discountPercent: 100}}`)
 	invoiced.Tenant(t, env, root, "idle", `{}`)
 	invoiced.Backdate(t, env, "tenant-idle", invoiced.Day(month, 20))
@@ -232,4 +233,20 @@ func TestANameChangesHands(t *testing.T) {
 		t.Errorf("the successor sees:\n%s", seen)
 	}
 	invoiced.Expect(t, env.Chandler(t, ask...), "theirs", "ours")
+}
+
+func TestAPlanIsOneLineForTheMonth(t *testing.T) {
+	month := invoiced.MonthsAgo(20)
+	invoiced.AddPrices(env, `{"resourceType": "PlanMonths", "kind": "web", "type": "Gold", "price": "29.99"}`).OK(t)
+	t.Parallel()
+	plan := invoiced.Pod("tenant-planned", "site", cozyv1.PlanResource+"=1", month.Start().Add(-hour), 1000*hour)
+	pod := invoiced.Pod("tenant-planned", "site-0", "cpu=4", month.Start(), hour)
+	plan.Type, pod.Covered = "Gold", true
+	invoiced.Backfill(t, env, plan, pod)
+	invoiced.Close(env, month).OK(t)
+	inv := invoiced.Read(t, env, "tenant-planned", month)
+	expectAsReported(t, inv)
+	want := chandlerv1.InvoiceLine{Tenant: inv.Tenant, Kind: "web", Type: "Gold", ResourceType: billingv1.PlanMonths, Quantity: "1", UnitPrice: "29.99", Cost: "29.99"}
+	expectEqual(t, "the plan and the total", []any{want, "29.99"}, []any{inv.Lines[0], inv.Total})
+	invoiced.Expect(t, env.Chandler(t, "usage", "--tenant", inv.Tenant, "--month", inv.Month, "-o", "focus"), ",1,Months,", "vCPUHours;covered-by-plan")
 }

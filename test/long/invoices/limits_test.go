@@ -76,6 +76,10 @@ func testCurrencies(t *testing.T, env *testenv.Env) {
 	invoiced.Expect(t, invoiced.Close(env, yen).OK(t), fmt.Sprintf(" %.0f JPY", yen.End().Sub(yen.Start()).Hours()))
 	invoiced.Expect(t, env.Chandler(t, "usage", "-A", "--month", euro.String()), "COST EUR")
 	invoiced.Expect(t, env.ChandlerCmd("usage", "-A", "--from", euro.String()+"-15", "--to", yen.String()+"-15").Fails(t), "the currency changes to JPY")
+	prices := env.Chandler(t, "catalog", "-o", "json")
+	if invoiced.Expect(t, prices, `"currency": "KWD"`, "0.3335"); strings.Contains(prices, "1.0001") {
+		t.Errorf("the catalog has a price in yen:\n%s", prices)
+	}
 	invoiced.Expect(t, env.KubectlCmd("patch", "pricelist", "default", "--type=merge", "-p", `{"spec": {"currencyChanges": null}}`).Fails(t), "cannot change")
 }
 
