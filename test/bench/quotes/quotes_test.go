@@ -38,6 +38,11 @@ func BenchmarkEstimate(b *testing.B) {
 			}
 		}
 	}
+	// A plain read of an application shows how fast the machine is.
+	measure(b, "get", func(b *testing.B) {
+		_, err := apps.App{Env: env, Kind: "Postgres", Namespace: namespace, Name: "db0"}.Get(b)
+		metered.Must(b, err)
+	})
 	measure(b, "order", quote("new", "{replicas: 3}", true))
 	measure(b, "edit", quote("db0", "{replicas: 3}", true))
 	measure(b, "over-quota", quote("new", "{size: 2Ti}", false))
