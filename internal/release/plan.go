@@ -17,7 +17,7 @@ const (
 	// PlannedLabel is on each release that has that annotation, so that the meter watches no others.
 	PlannedLabel = "chandler.io/planned"
 
-	// planPatience is how long an application may take to become ready on another plan.
+	// planPatience is how long an application may take to become ready on other plans, in all of a calendar month.
 	planPatience = time.Hour
 )
 
@@ -34,6 +34,36 @@ type Plan struct {
 	Awaited  int64       `json:"awaited,omitempty"`
 	Deadline metav1.Time `json:"deadline,omitzero"`
 	Lapsed   bool        `json:"lapsed,omitempty"`
+	// Waited is how many seconds of that patience earlier changes have used in the month WaitedIn. Taking a failed edit
+	// back and making it again gives no fresh hour.
+	Waited   int64  `json:"waited,omitempty"`
+	WaitedIn string `json:"waitedIn,omitempty"`
+}
+
+func monthOf(t time.Time) string { return t.UTC().Format("2006-01") }
+
+// patienceLeft is what remains of planPatience while there is no deadline.
+func (p Plan) patienceLeft(now time.Time) time.Duration {
+	if p.WaitedIn != monthOf(now) {
+		return planPatience
+	}
+	return planPatience - time.Duration(p.Waited)*time.Second
+}
+
+// withoutDeadline stops the clock.
+func (p Plan) withoutDeadline(now time.Time) Plan {
+	if !p.Deadline.IsZero() {
+		p.Waited, p.WaitedIn = int64((planPatience - max(p.Deadline.Sub(now), 0)).Seconds()), monthOf(now)
+		p.Deadline = metav1.Time{}
+	}
+	return p
+}
+
+// settled returns a plan that awaits nothing.
+func (p Plan) settled(now time.Time) Plan {
+	p = p.withoutDeadline(now)
+	p.Awaited, p.Lapsed = 0, false
+	return p
 }
 
 type storedPlan struct {
@@ -66,7 +96,8 @@ func (p Plan) Named(name string, now time.Time) Plan {
 	switch name {
 	case p.Name:
 	case "":
-		p = Plan{Since: metav1.NewTime(now)}
+		p = p.settled(now)
+		p.Name, p.Since = "", metav1.NewTime(now)
 	default:
 		p.Name, p.Since = name, metav1.NewTime(now)
 	}
@@ -91,11 +122,11 @@ func (p Plan) Reviewed(hr *helmv2.HelmRelease, now time.Time) Plan {
 	p.Awaited = min(p.Awaited, hr.Generation) // a restored release counts its generations afresh
 	switch last := ReadHealth(hr).LastReady; {
 	case last != nil && last.Generation >= p.Awaited:
-		p = Plan{Name: p.Name, Since: p.Since}
+		p = p.settled(now)
 	case Rests(hr):
-		p.Deadline = metav1.Time{}
+		p = p.withoutDeadline(now)
 	case p.Deadline.IsZero():
-		p.Deadline = metav1.NewTime(now.Add(planPatience))
+		p.Deadline = metav1.NewTime(now.Add(p.patienceLeft(now)))
 	case !now.Before(p.Deadline.Time):
 		p.Lapsed = true
 	}

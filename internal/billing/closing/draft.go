@@ -48,6 +48,9 @@ func (c *Closer) newDraft(ctx context.Context, month invoice.Month) (*draft, err
 	if d.closed, err = d.describeMonth(); err != nil {
 		return nil, err
 	}
+	if err := d.checkEarlierMonths(ctx); err != nil {
+		return nil, err
+	}
 	all, err := c.readHolders(ctx)
 	if err != nil {
 		return nil, err

@@ -50,6 +50,10 @@ func (t Terms) Estimate(hr *helmv2.HelmRelease, kind *definition.Kind) billingv1
 		Plan: plan.Name, Notes: append(assumptions(app, hr, kind), t.lacks(usage)...),
 		Cost: billingv1.Cost{MonthlyCost: usage.Cost, Unpriced: usage.Unpriced, Incomplete: usage.Cost == "" || len(usage.Unpriced) > 0},
 	}
+	if plan.Lapsed {
+		estimate.Incomplete = true
+		estimate.Notes = append(estimate.Notes, "it has not become ready on this plan, and pays for what it holds until it does")
+	}
 	for _, c := range usage.Consumers {
 		estimate.Parts = append(estimate.Parts, billingv1.Part{Kind: c.Kind, Type: c.Type, Consumptions: c.Consumptions})
 	}

@@ -31,6 +31,9 @@ func (m Month) Start() time.Time { return m.start }
 // End is the first second after the month.
 func (m Month) End() time.Time { return m.start.AddDate(0, 1, 0) }
 
+// Previous returns the month before.
+func (m Month) Previous() Month { return Month{m.start.AddDate(0, -1, 0)} }
+
 // Lock adds a month's lock to a price list, and tells whether it was missing.
 func Lock(list *chandlerv1.PriceList, month *chandlerv1.ClosedMonth) bool {
 	if slices.ContainsFunc(list.Status.Locks, func(l chandlerv1.PriceLock) bool { return l.Month == month.Name }) {

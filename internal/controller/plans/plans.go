@@ -6,6 +6,7 @@ package plans
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -36,6 +37,8 @@ import (
 
 // retryAfter is how long a release whose plan cannot be worked out is left alone.
 const retryAfter = time.Minute
+
+var errUnread = errors.New("the application cannot be read")
 
 type reconciler struct {
 	client   client.Client
@@ -83,7 +86,10 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (resu
 	name, now := had.Name, time.Now()
 	if def := served.Definition(ctx, r.client, hr); def != nil && release.Belongs(hr, def.Served(), r.platform.APIGroup()) {
 		var err error
-		if name, err = r.evaluate(ctx, hr, def.Served()); err != nil {
+		if name, err = r.evaluate(ctx, hr, def.Served()); errors.Is(err, errUnread) {
+			return result, err // an outage of the server says nothing about the plan
+		}
+		if err != nil {
 			name, result.RequeueAfter = cmp.Or(had.Name, cozyv1.UnknownPlan), retryAfter
 			klog.FromContext(ctx).Error(err, "Cannot work out an application's plan", "billedAs", name)
 			r.events.Record(hr, events.PlanUnknown, "Its plan cannot be worked out, and is billed as %q: %v", name, err)
@@ -134,7 +140,7 @@ func (r *reconciler) convertedSpec(ctx context.Context, hr *helmv2.HelmRelease, 
 	resource := schema.GroupVersionResource{Group: id.Group, Version: kind.StorageVersion, Resource: kind.Definition.Spec.Application.Plural}
 	app, err := r.apps.Resource(resource).Namespace(hr.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
 	if err != nil {
-		return nil, fmt.Errorf("reading it in %s: %w", kind.StorageVersion, err)
+		return nil, fmt.Errorf("%w in %s: %w", errUnread, kind.StorageVersion, err)
 	}
 	spec, _, err := unstructured.NestedMap(app.Object, "spec")
 	return spec, err

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/warning"
@@ -20,6 +21,7 @@ import (
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/forecast"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/release"
@@ -76,14 +78,19 @@ func (c Catalogs) Get(ctx context.Context, name string, _ *metav1.GetOptions) (r
 	}
 	catalog := &billingv1.Catalog{Currency: list.Currency, Offers: []billingv1.Offer{}, Prices: list.Prices}
 	catalog.Namespace, catalog.Name = namespace.Name, name
+	shown := sets.New("", cozyv1.KindBackup, cozyv1.KindUnmonitored)
 	for i, offer := range offers {
-		if offer != nil {
-			catalog.Offers = append(catalog.Offers, *offer)
+		if offer == nil {
 			continue
 		}
-		// A kind that is offered to others alone may have a price that was agreed with them.
-		catalog.Prices = slices.DeleteFunc(catalog.Prices, func(p chandlerv1.Price) bool { return strings.EqualFold(p.Kind, kinds[i].CRD.Spec.Names.Kind) })
+		catalog.Offers = append(catalog.Offers, *offer)
+		shown.Insert(strings.ToLower(offer.Kind))
+		for _, reservation := range kinds[i].Definition.Spec.Reserves {
+			shown.Insert(strings.ToLower(reservation.Kind))
+		}
 	}
+	// A price for any other kind may have been agreed with another customer.
+	catalog.Prices = slices.DeleteFunc(catalog.Prices, func(p chandlerv1.Price) bool { return !shown.Has(strings.ToLower(p.Kind)) })
 	return catalog, nil
 }
 

@@ -94,6 +94,17 @@ func TestAMonthThatIsNotReadyIsRefused(t *testing.T) {
 	}
 }
 
+func TestClosingAMonthLeavesTheOneBeforeClosable(t *testing.T) {
+	const resource = "example.com/seats"
+	earlier, later := invoiced.MonthsAgo(36), invoiced.MonthsAgo(35)
+	invoiced.AddPrices(env, invoiced.Price(resource, "1", later.Start())).OK(t)
+	invoiced.Backfill(t, env, invoiced.Pod("tenant-orderly", "a", resource+"=1", earlier.Start(), hour), invoiced.Pod("tenant-orderly", "b", resource+"=1", later.Start(), hour))
+	invoiced.Expect(t, invoiced.Close(env, later).Fails(t), earlier.String()+" is still open", resource)
+	invoiced.AddPrices(env, invoiced.Price(resource, "2", undated)).OK(t)
+	invoiced.Expect(t, invoiced.Close(env, later).OK(t), "1.00")
+	invoiced.Expect(t, invoiced.Close(env, earlier).OK(t), "2.00")
+}
+
 func TestAResellersMonth(t *testing.T) {
 	month := invoiced.MonthsAgo(3)
 	invoiced.AddPrices(env, invoiced.Price("example.com/seat", "1", undated), invoiced.Price("example.com/seat", "1.5", invoiced.Day(month, 11))).OK(t)
