@@ -3,6 +3,7 @@ package billing
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/kube/helmrecord"
+	"github.com/chandler-io/chandler/internal/sandbox/layout"
 	"github.com/chandler-io/chandler/test/internal/invoiced"
 	"github.com/chandler-io/chandler/test/internal/metered"
 	"github.com/chandler-io/chandler/test/internal/testenv"
@@ -37,24 +39,24 @@ func BenchmarkClose(b *testing.B) {
 	}
 	invoiced.Backfill(b, env, records...)
 
-	var fastest, slowest time.Duration
+	apiserverCPU := func() float64 { return env.Metric(b, layout.APIServer, "process_cpu_seconds_total") }
+	var took, spent []float64
 	for i := range months {
-		began := time.Now()
+		began, before := time.Now(), apiserverCPU()
 		invoiced.Close(env, invoiced.MonthsAgo(months-i)).OK(b)
-		took := time.Since(began)
-		if i == 0 {
-			fastest = took
-		}
-		fastest, slowest = min(fastest, took), max(slowest, took)
+		took, spent = append(took, time.Since(began).Seconds()), append(spent, apiserverCPU()-before)
 	}
+	b.Logf("the months took %.1f s, and %.1f s of kube-apiserver's processor time", took, spent)
+	slices.Sort(took)
+	slices.Sort(spent)
 	var copies chandlerv1.InvoiceList
 	metered.Must(b, env.Client.List(b.Context(), &copies))
 	if len(copies.Items) != months*tenants || copies.Items[0].Spec.Discount == "0" || len(copies.Items[0].Spec.Lines) != 20 {
 		b.Fatalf("the tenants have %d invoices, want %d with a discount and 20 lines", len(copies.Items), months*tenants)
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(fastest.Seconds(), "fastest-s")
-	b.ReportMetric(slowest.Seconds(), "slowest-s")
+	b.ReportMetric(took[months/2], "s")
+	b.ReportMetric(spent[months/2], "apiserver-cpu-s")
 	b.ReportMetric(float64(len(env.Kubectl(b, "get", "--raw", "/apis/chandler.io/v1alpha1/invoicerecords/"+copies.Items[0].Name)))/1024, "KiB/invoice")
 }
 
