@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"time"
@@ -22,15 +23,20 @@ const (
 
 // Download reads a document over HTTP or HTTPS.
 func Download(ctx context.Context, address string) ([]byte, error) {
-	return download(ctx, address, &repo.Entry{})
+	return download(ctx, address, &repo.Entry{}, nil)
 }
 
+// asStored is the header of a request for an archive. Some servers call its own compression a Content-Encoding, which
+// Go would undo unless the request names an encoding.
+var asStored = http.Header{"Accept-Encoding": {"identity"}}
+
 // download uses a repository's certificates, and its password where the address is on the same host.
-func download(ctx context.Context, address string, entry *repo.Entry) ([]byte, error) {
+func download(ctx context.Context, address string, entry *repo.Entry, header http.Header) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, errors.New("not a valid URL") // the parser's error would repeat any password
 	}
+	maps.Copy(req.Header, header)
 	home, err := url.Parse(entry.URL)
 	sameHost := err == nil && home.Scheme == req.URL.Scheme && home.Host == req.URL.Host
 	if entry.Username != "" && (sameHost || entry.PassCredentialsAll) {

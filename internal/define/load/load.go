@@ -15,6 +15,7 @@ import (
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/registry"
+	repo "helm.sh/helm/v4/pkg/repo/v1"
 )
 
 // Request names a chart as Helm's commands do.
@@ -38,6 +39,8 @@ type Origin struct {
 	Tag, Digest string
 	// Private says that the chart was read with credentials or certificates, which Flux will need too.
 	Private bool
+	// LargeIndex says that the repository's index is larger than Flux reads by default.
+	LargeIndex bool
 }
 
 // IsOCI reports whether the chart is in an OCI registry.
@@ -99,7 +102,7 @@ func fromDisk(path string) (*helmchart.Chart, error) {
 }
 
 func fromArchiveURL(ctx context.Context, address string) (*helmchart.Chart, error) {
-	data, err := Download(ctx, address)
+	data, err := download(ctx, address, &repo.Entry{}, asStored)
 	var chart *helmchart.Chart
 	if err == nil {
 		chart, err = fromArchive(data)

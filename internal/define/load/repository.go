@@ -72,7 +72,15 @@ func fromRepositoryURL(ctx context.Context, req Request) (*helmchart.Chart, Orig
 }
 
 func fromRepository(ctx context.Context, req Request, entry *repo.Entry) (*helmchart.Chart, Origin, error) {
-	version, err := findVersion(ctx, req, entry)
+	index, err := repo.ResolveReferenceURL(entry.URL, "index.yaml")
+	if err != nil {
+		return nil, Origin{}, err
+	}
+	listing, err := download(ctx, index, entry, nil)
+	if err != nil {
+		return nil, Origin{}, err
+	}
+	version, err := findVersion(req, withoutCredentials(index), listing)
 	if err != nil {
 		return nil, Origin{}, err
 	}
@@ -83,26 +91,18 @@ func fromRepository(ctx context.Context, req Request, entry *repo.Entry) (*helmc
 	if registry.IsOCI(address) { // Flux cannot follow an index into a registry, so it is sent there directly
 		return fromRegistry(ctx, Request{Chart: address, PlainHTTP: req.PlainHTTP})
 	}
-	data, err := download(ctx, address, entry)
+	data, err := download(ctx, address, entry, asStored)
 	if err != nil {
 		return nil, Origin{}, err
 	}
 	chart, err := fromArchive(data)
 	public := withoutCredentials(entry.URL)
 	private := entry.Username != "" || entry.CertFile != "" || entry.CAFile != "" || public != entry.URL
-	return chart, Origin{URL: public, Private: private}, err
+	return chart, Origin{URL: public, Private: private, LargeIndex: len(listing) > fluxMaxIndex}, err
 }
 
-func findVersion(ctx context.Context, req Request, entry *repo.Entry) (*repo.ChartVersion, error) {
-	address, err := repo.ResolveReferenceURL(entry.URL, "index.yaml")
-	if err != nil {
-		return nil, err
-	}
-	data, err := download(ctx, address, entry)
-	if err != nil {
-		return nil, err
-	}
-	address = withoutCredentials(address)
+// findVersion picks a version from the index that was read at an address.
+func findVersion(req Request, address string, data []byte) (*repo.ChartVersion, error) {
 	if err := new(manifest.Aliases).Check(data); err != nil {
 		return nil, fmt.Errorf("%s is not the index of a Helm repository: %w", address, err)
 	}

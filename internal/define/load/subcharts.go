@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
 )
 
 // Subchart is one use of a chart within another.
@@ -38,4 +39,16 @@ func Subcharts(chart *helmchart.Chart) []Subchart {
 	}
 	slices.SortStableFunc(subcharts, func(a, b Subchart) int { return strings.Compare(a.Key, b.Key) })
 	return slices.CompactFunc(subcharts, func(a, b Subchart) bool { return a.Key == b.Key })
+}
+
+// Defaults returns the values of a chart over those of all its subcharts, whether these are on or off. The result
+// shares maps with the chart.
+func Defaults(chart *helmchart.Chart) map[string]any {
+	below := map[string]any{}
+	for _, sub := range Subcharts(chart) {
+		if sub.Chart != nil {
+			below[sub.Key] = Defaults(sub.Chart)
+		}
+	}
+	return loader.MergeMaps(below, chart.Values)
 }
