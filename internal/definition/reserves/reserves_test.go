@@ -136,10 +136,14 @@ func TestEvaluate(t *testing.T) {
 func TestVolumeFieldsArePlainSelections(t *testing.T) {
 	program, errs := compile(t, database, `
   {type: a, storage: self.backup.size, storageClass: self.disk__dash__class, memory: self.size},
-  {type: b, storage: "self.size + ''", storageClass: "self.?disk__dash__class.orValue('')"},
+  {type: b, storage: "self.size + ''", storageClass: "self.?disk__dash__class.orValue(self.size)"},
+  {type: d, storage: "self.?backup.?size.orValue('1Gi')"},
   {type: c, storage: "{'size': '1Gi'}.size"}`)
 	must(t, errs.ToAggregate())
-	want := []VolumeField{{Path: values.Path{"backup", "size"}, Type: "a"}, {Path: values.Path{"disk-class"}, IsClass: true, Type: "a"}}
+	want := []VolumeField{
+		{Path: values.Path{"backup", "size"}, Type: "a"}, {Path: values.Path{"disk-class"}, IsClass: true, Type: "a"},
+		{Path: values.Path{"backup", "size"}, Type: "d"},
+	}
 	if got := program.VolumeFields(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

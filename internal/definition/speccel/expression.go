@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
@@ -94,16 +95,31 @@ func Holds(e *Expression, self Self) (bool, error) {
 	})
 }
 
-// pathFromSelf returns the field that node names, if it is self followed by selections only.
+// pathFromSelf returns the field that node names, if it is self followed by selections only. They may be optional,
+// with a literal for when the field is absent.
 func pathFromSelf(node ast.Expr) (values.Path, bool) {
-	if node.Kind() == ast.IdentKind {
+	switch node.Kind() {
+	case ast.IdentKind:
 		return nil, node.AsIdent() == "self"
+	case ast.SelectKind:
+		if !node.AsSelect().IsTestOnly() {
+			return fieldOf(node.AsSelect().Operand(), node.AsSelect().FieldName())
+		}
+	case ast.CallKind:
+		call := node.AsCall()
+		if call.FunctionName() == "orValue" && call.Args()[0].Kind() == ast.LiteralKind {
+			return pathFromSelf(call.Target())
+		}
+		if call.FunctionName() == operators.OptSelect {
+			return fieldOf(call.Args()[0], fmt.Sprint(call.Args()[1].AsLiteral().Value()))
+		}
 	}
-	if node.Kind() != ast.SelectKind || node.AsSelect().IsTestOnly() {
-		return nil, false
-	}
-	parent, fromSelf := pathFromSelf(node.AsSelect().Operand())
-	name, spelled := apiservercel.Unescape(node.AsSelect().FieldName())
+	return nil, false
+}
+
+func fieldOf(operand ast.Expr, escaped string) (values.Path, bool) {
+	parent, fromSelf := pathFromSelf(operand)
+	name, spelled := apiservercel.Unescape(escaped)
 	if !fromSelf || !spelled {
 		return nil, false
 	}
