@@ -45,6 +45,9 @@ type Kind struct {
 	schemas  map[string]*Schema
 }
 
+// Compiled returns an application kind as the server has it, or nil for an ordinary CRD.
+func (k *Kind) Compiled() *definition.Kind { return k.compiled }
+
 // SpellQuantities does to an object what the server does before it validates an application.
 func (k *Kind) SpellQuantities(version string, obj map[string]any) {
 	if k.compiled != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/chandler-io/chandler/internal/conversion"
@@ -24,6 +25,8 @@ type Options struct {
 	Strict bool
 	// Group is the API group of application kinds.
 	Group string
+	// CheckChart, if set, is run on the one definition that the files must then hold.
+	CheckChart ChartCheck
 }
 
 type severity string
@@ -77,6 +80,9 @@ func (l *linter) run(ctx context.Context, options Options) (kinds int, err error
 	}
 	b := bundle.Load(docs, reading)
 	l.checkBundle(ctx, b)
+	if err := l.checkChart(ctx, b, options.CheckChart); err != nil {
+		return 0, err
+	}
 	if len(options.Against) > 0 {
 		if err := l.compareWith(options.Against, b, options.Group); err != nil {
 			return 0, err
@@ -103,11 +109,12 @@ func (l *linter) checkBundle(ctx context.Context, b *bundle.Bundle) {
 		l.checkConversion(ctx, kind)
 		l.checkDefaults(kind)
 		l.checkConversionOwner(ctx, kind)
+		l.checkDefinition(ctx, kind)
 	}
 	for _, obj := range b.Objects {
 		if kind := b.KindOf(obj.GroupVersionKind().GroupKind()); kind != nil {
 			l.checkObject(ctx, kind, obj)
-		} else if len(b.Problems) == 0 && !l.checkByCluster(ctx, obj) {
+		} else if len(b.Problems) == 0 && obj.GroupVersionKind().Group != sourcev1.GroupVersion.Group && !l.checkByCluster(ctx, obj) { // a definition comes with its source
 			l.report(severityWarning, "%s: %s is not checked: no file defines that kind in %s",
 				obj.Source, conversion.Describe(obj.Object), obj.GetAPIVersion())
 		}
