@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -44,11 +43,11 @@ No cluster is needed.`,
 			if cmd.Flags().Changed("worker") {
 				return define.Work(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 			}
-			self, err := os.Executable()
+			worker, err := renderWorker()
 			if err != nil {
 				return err
 			}
-			opts.Chart, opts.Worker = args[0], []string{self, "define", "--worker"}
+			opts.Chart, opts.Worker = args[0], worker
 			return define.Chart(cmd.Context(), opts, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
@@ -77,6 +76,7 @@ func defineFlags(flags *pflag.FlagSet, opts *define.Options) {
 	flags.StringVar(&opts.Source, "source", "", "use this Flux source, as KIND/NAME.NAMESPACE, and print none")
 	flags.StringVar(&opts.ChartPath, "chart-path", "", "path of the chart in a GitRepository or Bucket (default CHART)")
 	flags.StringVarP(&opts.Namespace, "namespace", "n", "chandler-system", "namespace of the Flux source")
+	clusterFlags(flags, &opts.Cluster)
 }
 
 func checkDefineArgs(cmd *cobra.Command, args []string) error {

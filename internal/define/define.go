@@ -37,6 +37,7 @@ type Options struct {
 	Expose []string
 	// FetchRefs allows the remote references of the chart's schema to be downloaded.
 	FetchRefs bool
+	Cluster   render.Cluster
 
 	// Worker is a command line that calls Work. Without it the chart is rendered in this process, with no
 	// limit on memory.
@@ -62,12 +63,8 @@ func Chart(ctx context.Context, opts Options, out, report io.Writer) error {
 	if err := d.setSource(opts, origin); err != nil {
 		return err
 	}
-	if len(opts.Worker) > 0 {
-		err = d.fillInWorker(ctx, opts.Worker, offer)
-	} else {
-		err = d.fill(ctx, offer)
-	}
-	if err != nil {
+	d.warnOfSize(origin)
+	if err := d.work(ctx, opts.Worker, offer); err != nil {
 		return err
 	}
 	if _, errs := definition.Compile(def, definition.Platform{}); len(errs) > 0 {
@@ -85,18 +82,32 @@ type offer struct {
 	All, FetchRefs bool
 	Expose         []values.Path
 	Fixed          values.Tree
+	Cluster        render.Cluster
+	// FollowsRange says that the chart's version, and so its defaults, may change under the definition.
+	FollowsRange bool
+	// Check asks for the definition to be checked against the chart, and not to be filled from it.
+	Check bool
 }
 
 func (o offer) schemaOptions(ctx context.Context) schema.Options {
 	options := schema.Options{All: o.All, Expose: o.Expose, Fixed: o.Fixed}
 	if o.FetchRefs {
-		options.Fetch = func(url string) ([]byte, error) { return load.Download(ctx, url) }
+		fetched := map[string][]byte{} // the schema is built more than once
+		options.Fetch = func(url string) (_ []byte, err error) {
+			if fetched[url] == nil {
+				fetched[url], err = load.Download(ctx, url)
+			}
+			return fetched[url], err
+		}
 	}
 	return options
 }
 
 func (o Options) offer() (offer offer, err error) {
-	offer.All, offer.FetchRefs = o.All, o.FetchRefs
+	offer.All, offer.FetchRefs, offer.Cluster, offer.FollowsRange = o.All, o.FetchRefs, o.Cluster, isRange(o.Version)
+	if _, err := o.Cluster.Capabilities(); err != nil {
+		return offer, err
+	}
 	for _, text := range o.Expose {
 		path, err := values.ParsePath(strings.TrimSpace(text))
 		if err != nil {
@@ -119,6 +130,23 @@ type draft struct {
 
 func (d *draft) warn(format string, args ...any) {
 	d.notes = append(d.notes, schema.Note{Level: schema.Warning, Text: fmt.Sprintf(format, args...)})
+}
+
+func (d *draft) warnOfSize(origin load.Origin) {
+	for _, problem := range load.PastFluxLimits(d.chart, origin) {
+		d.warn("%s", problem)
+	}
+}
+
+// work does all that runs the chart's templates: in a worker, if there is a command for one.
+func (d *draft) work(ctx context.Context, worker []string, offer offer) error {
+	switch {
+	case len(worker) > 0:
+		return d.inWorker(ctx, worker, offer)
+	case offer.Check:
+		return d.check(ctx, offer.Cluster)
+	}
+	return d.fill(ctx, offer)
 }
 
 // waitForHooks has Flux wait for the chart's objects if it has hooks that follow them. Otherwise Helm would start
@@ -154,14 +182,51 @@ func (d *draft) fill(ctx context.Context, offer offer) error {
 		}
 		spec.Release.Values = &apiextensionsv1.JSON{Raw: raw}
 	}
-	proposal, err := render.Propose(ctx, d.chart, spec.Release.Prefix, offer.Fixed)
+	bench := render.NewBench(render.Setup{Chart: d.chart, Prefix: spec.Release.Prefix, Fixed: offer.Fixed, Cluster: offer.Cluster})
+	proposal, err := bench.Propose(ctx)
 	if err != nil {
 		return fmt.Errorf("chart %s: %w", d.chart.Name(), err)
 	}
 	spec.Workloads, spec.Secrets, spec.Services, spec.Ingresses = proposal.Workloads, proposal.Secrets, proposal.Services, proposal.Ingresses
 	d.notes = append(d.notes, proposal.Notes...)
-	d.waitForHooks(proposal.PostHooks)
 	options := offer.schemaOptions(ctx)
 	options.ObjectValues = proposal.ObjectValues
-	return d.setSchema(options)
+	parts, err := d.describeValues(d.chart, d.chart.Name())
+	if err != nil {
+		return err
+	}
+	if proposal.Rendered {
+		if err := d.tryValues(ctx, bench, proposal, offer, parts, &options); err != nil {
+			return err
+		}
+	}
+	return d.setSchema(parts, options)
+}
+
+// tryValues completes the definition, and the options of its schema, from what each offered value does.
+func (d *draft) tryValues(ctx context.Context, bench *render.Bench, proposal render.Proposal, offer offer, parts schema.Chart, options *schema.Options) error {
+	whole, err := schema.Build(parts, *options)
+	if err != nil {
+		return err
+	}
+	study, err := d.study(ctx, bench, whole.Schema)
+	if study == nil {
+		d.waitForHooks(proposal.PostHooks)
+		return err
+	}
+	if len(proposal.PostHooks) == 0 {
+		proposal.PostHooks = postHooks(study)
+	}
+	d.waitForHooks(proposal.PostHooks)
+	switch err := d.guard(ctx, bench, study, options); {
+	case err != nil:
+		return err
+	case proposal.Partial:
+		d.withoutReserves("some templates cannot be rendered")
+	case offer.FollowsRange:
+		d.withoutReserves("they would hold the defaults of one version, and --version is a range")
+	default:
+		return d.proposeReserves(ctx, bench, study, parts, options)
+	}
+	return nil
 }

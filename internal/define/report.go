@@ -19,7 +19,7 @@ const (
 )
 
 // levels is the order of the report. Warnings come last, where a terminal leaves them in view.
-var levels = []schema.Level{schema.Open, schema.Widened, schema.LeftOut, schema.Warning}
+var levels = []schema.Level{schema.Open, schema.Widened, schema.Locked, schema.LeftOut, schema.Untried, schema.Warning}
 
 // report says what was proposed, and then gives each distinct note with all its subjects.
 func (d *draft) report() string {
@@ -33,6 +33,12 @@ func (d *draft) report() string {
 		lines = append(lines, fmt.Sprintf("proposed: monitor %s: %s", workload.Type, strings.Join(labels, ", ")))
 	}
 	lines = slices.Concat(lines, exposed("Secrets", spec.Secrets), exposed("Services", spec.Services), exposed("Ingresses", spec.Ingresses))
+	if rule := spec.Application.NameRule; rule != nil {
+		lines = append(lines, "proposed: a name "+rule.Message)
+	}
+	if len(spec.Reserves) > 0 {
+		lines = append(lines, "proposed: reserves, which agree with every rendering that was tried")
+	}
 	for _, level := range levels {
 		lines = append(lines, noteLines(level, d.notes)...)
 	}
@@ -58,15 +64,24 @@ func exposed(kind string, exposure cozyv1.Exposure) (lines []string) {
 	return lines
 }
 
-func noteLines(level schema.Level, notes []schema.Note) (lines []string) {
+// subjectsByText gives each distinct note of a level its subjects, in order.
+func subjectsByText(level schema.Level, notes []schema.Note) map[string][]string {
 	subjects := map[string][]string{}
 	for _, note := range notes {
 		if note.Level == level {
 			subjects[note.Text] = append(subjects[note.Text], note.Subject)
 		}
 	}
+	for text, list := range subjects {
+		subjects[text] = slices.Compact(slices.Sorted(slices.Values(list)))
+	}
+	return subjects
+}
+
+func noteLines(level schema.Level, notes []schema.Note) (lines []string) {
+	subjects := subjectsByText(level, notes)
 	for _, text := range slices.Sorted(maps.Keys(subjects)) {
-		list := slices.Compact(slices.Sorted(slices.Values(subjects[text])))
+		list := subjects[text]
 		switch {
 		case len(list) > 1:
 			list[0] = cmp.Or(list[0], "(top level)")

@@ -7,7 +7,6 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/chandler-io/chandler/internal/define/schema"
@@ -20,7 +19,7 @@ const maxApplied = validation.TotalAnnotationSizeLimitB - 16<<10
 // maxIndented is the largest schema that is printed indented, for reading and editing.
 const maxIndented = maxApplied / 2
 
-func (d *draft) setSchema(offer schema.Options) error {
+func (d *draft) setSchema(parts schema.Chart, offer schema.Options) error {
 	rest, err := json.Marshal(d.def)
 	if err != nil {
 		return err
@@ -28,21 +27,21 @@ func (d *draft) setSchema(offer schema.Options) error {
 	if offer.MaxSize = maxApplied - len(rest); offer.MaxSize <= 0 {
 		return fmt.Errorf("the fixed values and the chart's description pass the limit of %d KiB; release.valuesFrom takes larger values", maxApplied>>10)
 	}
-	parts, err := d.describeValues(d.chart, d.chart.Name())
-	if err != nil {
-		return err
-	}
 	result, err := schema.Build(parts, offer)
 	if err != nil {
 		return err
 	}
 	d.notes = append(d.notes, result.Notes...)
-	d.def.Spec.Application.OpenAPISchema, err = schemaText(result.Schema, offer.MaxSize)
+	document, err := result.Document()
+	if err != nil {
+		return err
+	}
+	d.def.Spec.Application.OpenAPISchema, err = schemaText(document, offer.MaxSize)
 	return err
 }
 
 // schemaText returns a schema as JSON, indented if there is room.
-func schemaText(props apiextensionsv1.JSONSchemaProps, room int) (string, error) {
+func schemaText(props any, room int) (string, error) {
 	indented, err := json.MarshalIndent(props, "", "  ")
 	if err != nil {
 		return "", err

@@ -51,8 +51,8 @@ type outcome struct {
 	Error      string
 }
 
-// fillInWorker is fill, done by a command that calls Work.
-func (d *draft) fillInWorker(ctx context.Context, command []string, offer offer) error {
+// inWorker is work, done by a command that calls Work.
+func (d *draft) inWorker(ctx context.Context, command []string, offer offer) error {
 	input, err := d.encodeJob(offer)
 	if err != nil {
 		return err
@@ -124,7 +124,7 @@ func Work(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err := errors.Join(json.Unmarshal(j.Definition, d.def), utiljson.Unmarshal(j.Offer, &offer)); err != nil {
 		return err
 	}
-	if err := d.fill(ctx, offer); err != nil {
+	if err := d.work(ctx, nil, offer); err != nil {
 		return json.NewEncoder(out).Encode(outcome{Error: err.Error()})
 	}
 	return json.NewEncoder(out).Encode(outcome{Definition: d.def, Notes: d.notes})
@@ -132,6 +132,7 @@ func Work(ctx context.Context, in io.Reader, out io.Writer) error {
 
 func watchMemory() {
 	debug.SetMemoryLimit(maxWorkerMemory * 3 / 4) // so that garbage is collected before it counts
+	debug.SetGCPercent(400)                       // renderings make little but garbage
 	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	for range time.Tick(10 * time.Millisecond) {
 		metrics.Read(samples)

@@ -1,10 +1,7 @@
 package render
 
 import (
-	"encoding/base64"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,22 +9,31 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/define/schema"
-	"github.com/chandler-io/chandler/internal/values"
 )
 
 func (p *Proposal) proposeExposure(observations []observation, fixed map[string]any) {
+	p.proposeSecrets(observations, fixed)
+	p.Services = p.expose(observations, "Service", whyHideService)
+	p.Ingresses = p.expose(observations, "Ingress", func(Object, []Object) string { return "" })
+}
+
+func (p *Proposal) proposeSecrets(observations []observation, fixed map[string]any) {
 	secrets := platformSecrets(fixed)
-	p.Secrets = p.expose(observations, "Secret", func(o object, _ []object) string { return whyHideSecret(o, secrets) })
+	p.Secrets = p.expose(observations, "Secret", func(o Object, _ []Object) string { return whyHideSecret(o, secrets) })
 	if len(secrets) > 0 && len(p.Secrets.Include) > 0 {
 		p.note(schema.Warning, "", "some fixed values look secret: check that no value of a tenant's makes the chart put them in an exposed Secret")
 	}
-	p.Services = p.expose(observations, "Service", whyHideService)
-	p.Ingresses = p.expose(observations, "Ingress", func(object, []object) string { return "" })
 }
 
 // expose selects the objects of a kind by name. It leaves out each one for which whyHide returns a reason.
-func (p *Proposal) expose(observations []observation, kind string, whyHide func(object, []object) string) cozyv1.Exposure {
-	shown, hidden := map[string]bool{}, map[string]string{}
+func (p *Proposal) expose(observations []observation, kind string, whyHide func(Object, []Object) string) cozyv1.Exposure {
+	whyNot := func(o Object, siblings []Object) string {
+		if Unmarked(o) {
+			return "it is a hook, and Helm does not mark those as the release's; the chart would have to make it an ordinary object"
+		}
+		return whyHide(o, siblings)
+	}
+	shown, barred, hidden := map[string]bool{}, map[string]bool{}, map[string]string{}
 	for _, seen := range observations {
 		// A name that appears only when the release is named like the chart was rendered once, so it may be
 		// random. It is used only if no other name differed between two renderings.
@@ -36,14 +42,16 @@ func (p *Proposal) expose(observations []observation, kind string, whyHide func(
 			if !has(seen.again, o) {
 				stable = false
 				p.note(schema.LeftOut, "", "a %s whose name cannot be foreseen is not exposed; select it by its labels", kind)
-			} else if why := whyHide(o, seen.objects); why != "" {
+			} else if why := whyNot(o, seen.objects); why != "" {
 				hidden[o.GetName()] = why
 			} else {
 				shown[o.GetName()] = true
 			}
 		}
 		for _, o := range ofKind(seen.namesake, kind) {
-			if stable && whyHide(o, seen.namesake) == "" {
+			if whyNot(o, seen.namesake) != "" {
+				barred[o.GetName()] = true
+			} else if stable {
 				shown[o.GetName()] = true
 			}
 		}
@@ -52,6 +60,7 @@ func (p *Proposal) expose(observations []observation, kind string, whyHide func(
 		delete(shown, name)
 		p.note(schema.LeftOut, kind+" "+name, "not exposed: %s", hidden[name])
 	}
+	maps.DeleteFunc(shown, func(name string, _ bool) bool { return barred[name] })
 	if len(shown) == 0 {
 		return cozyv1.Exposure{}
 	}
@@ -59,66 +68,42 @@ func (p *Proposal) expose(observations []observation, kind string, whyHide func(
 }
 
 // ofKind returns the named objects of a kind that stay in the release's namespace.
-func ofKind(objects []object, kind string) []object {
-	return slices.DeleteFunc(slices.Clone(objects), func(o object) bool {
+func ofKind(objects []Object, kind string) []Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o Object) bool {
 		return o.GetKind() != kind || o.GetName() == "" || elsewhere(o)
 	})
 }
 
-func whyHideService(o object, siblings []object) string {
-	headless := func(o object) bool { return o.text("spec", "clusterIP") == corev1.ClusterIPNone }
-	if headless(o) && slices.ContainsFunc(ofKind(siblings, "Service"), func(o object) bool { return !headless(o) }) {
+func whyHideService(o Object, siblings []Object) string {
+	headless := func(o Object) bool { return o.Text("spec", "clusterIP") == corev1.ClusterIPNone }
+	if headless(o) && slices.ContainsFunc(ofKind(siblings, "Service"), func(o Object) bool { return !headless(o) && !Unmarked(o) }) {
 		return "it is headless, and the chart has another"
 	}
 	return ""
 }
 
-func whyHideSecret(o object, platformSecrets []string) string {
-	switch kind := corev1.SecretType(o.text("type")); kind {
-	case corev1.SecretTypeTLS, corev1.SecretTypeServiceAccountToken, corev1.SecretTypeDockercfg,
-		corev1.SecretTypeDockerConfigJson, corev1.SecretTypeSSHAuth, corev1.SecretTypeBootstrapToken:
-		return fmt.Sprintf("its type is %s", kind)
+// Exposed reports whether a definition selects a Secret, Service or Ingress for its tenants. Where that depends on
+// matchExpressions, it reports false.
+func Exposed(def cozyv1.ApplicationDefinitionSpec, o Object) bool {
+	selects := func(s cozyv1.ResourceSelector) bool {
+		return (len(s.ResourceNames) == 0 || listsName(def, s, o)) && Selects(s.MatchLabels, o.StringMap("metadata", "labels"))
 	}
-	contents := slices.Collect(maps.Values(o.stringMap("stringData")))
-	for _, encoded := range o.stringMap("data") {
-		decoded, _ := base64.StdEncoding.DecodeString(encoded)
-		contents = append(contents, string(decoded), encoded)
-	}
-	for _, secret := range platformSecrets {
-		if slices.ContainsFunc(contents, func(content string) bool { return strings.Contains(content, secret) }) {
-			return "it holds a value that the platform fixes"
-		}
-	}
-	return ""
+	includes := func(s cozyv1.ResourceSelector) bool { return selects(s) && len(s.MatchExpressions) == 0 }
+	exposure := exposureOf(def, o)
+	return slices.ContainsFunc(exposure.Include, includes) && !slices.ContainsFunc(exposure.Exclude, selects)
 }
 
-var (
-	sensitivePath = regexp.MustCompile(`(?i)pass|secret|token|key|credential|licen[cs]e|dsn|ur[il]$|connection`)
-	// publicKey matches the keys that name a user or an object, even where they stand among secrets.
-	publicKey = regexp.MustCompile(`(?i)(user|name)$`)
-)
+// ExposedByName reports whether it does so by the object's name.
+func ExposedByName(def cozyv1.ApplicationDefinitionSpec, o Object) bool {
+	return Exposed(def, o) && slices.ContainsFunc(exposureOf(def, o).Include, func(s cozyv1.ResourceSelector) bool { return listsName(def, s, o) })
+}
 
-// platformSecrets returns the fixed values that tenants should not read.
-func platformSecrets(fixed map[string]any) []string {
-	var secrets []string
-	var collect func(at values.Path, v any)
-	collect = func(at values.Path, v any) {
-		switch v := v.(type) {
-		case nil, bool:
-		case map[string]any:
-			for key, inner := range v {
-				collect(at.Child(key), inner)
-			}
-		case []any:
-			for _, item := range v {
-				collect(at, item)
-			}
-		default:
-			if text := fmt.Sprint(v); text != "" && sensitivePath.MatchString(at.String()) && !publicKey.MatchString(at.String()) {
-				secrets = append(secrets, text)
-			}
-		}
-	}
-	collect(nil, fixed)
-	return secrets
+func listsName(def cozyv1.ApplicationDefinitionSpec, s cozyv1.ResourceSelector, o Object) bool {
+	return slices.ContainsFunc(s.ResourceNames, func(name string) bool {
+		return strings.ReplaceAll(respell(name), def.Release.Prefix+nameTemplate, releaseTemplate) == o.GetName()
+	})
+}
+
+func exposureOf(def cozyv1.ApplicationDefinitionSpec, o Object) cozyv1.Exposure {
+	return map[string]cozyv1.Exposure{"Secret": def.Secrets, "Service": def.Services, "Ingress": def.Ingresses}[o.GetKind()]
 }

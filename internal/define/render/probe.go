@@ -38,9 +38,10 @@ func (t trial) findObjectValues(ctx context.Context) []values.Path {
 	candidates := objectCandidates(t.chart, nil)
 	for _, candidate := range candidates[:min(len(candidates), maxProbes)] {
 		installs := func(form any) bool {
-			probed := loader.MergeMaps(t.values, candidate.Holding(form))
-			objects, _ := t.render(ctx, rendering{t.prefix + firstName, firstNamespace, probed, true})
-			return slices.ContainsFunc(objects, func(o object) bool { return o.GetName() == probeName })
+			r := t.install(firstName, firstNamespace)
+			r.values, r.lenient = loader.MergeMaps(t.values, candidate.Holding(form)), true
+			objects, _ := t.render(ctx, r)
+			return slices.ContainsFunc(objects, func(o Object) bool { return o.GetName() == probeName })
 		}
 		if slices.ContainsFunc(forms, installs) {
 			found = append(found, candidate)

@@ -3,9 +3,8 @@ package render
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
-
-	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/define/schema"
@@ -20,24 +19,28 @@ type Proposal struct {
 	ObjectValues []values.Path
 	// PostHooks names the chart's post-install and post-upgrade hooks.
 	PostHooks []string
-	Notes     []schema.Note
+	// Rendered says that the chart has templates that run, and Partial that some of its templates failed.
+	Rendered, Partial bool
+	Notes             []schema.Note
 }
 
 func (p *Proposal) note(level schema.Level, subject, format string, args ...any) {
 	p.Notes = append(p.Notes, schema.Note{Level: level, Subject: subject, Text: fmt.Sprintf(format, args...)})
 }
 
-// Propose renders the chart with its defaults and the fixed values, for releases named with prefix.
-// A chart that fails to render gives a note. A rendering that takes too long, or the end of ctx, gives an error.
-func Propose(ctx context.Context, chart *helmchart.Chart, prefix string, fixed map[string]any) (Proposal, error) {
+// Propose renders the chart with its defaults and the fixed values. A chart that fails to render gives a note, and
+// the bench then does without the templates that fail. A rendering that takes too long, or the end of ctx, gives an error.
+func (b *Bench) Propose(ctx context.Context) (Proposal, error) {
 	var p Proposal
+	chart := b.Chart
 	if len(chart.Templates)+len(chart.Dependencies()) == 0 {
 		p.note(schema.Warning, "", "the chart has no templates, so no monitors, Secrets or Services are proposed")
 		return p, nil
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	t := trial{chart: chart, prefix: prefix, values: fixed, abort: abort}
+	t := &b.trial
+	t.abort = abort
 	seen, err := t.observe(ctx)
 	if err != nil {
 		if partial, ok := t.salvage(ctx); ok {
@@ -49,13 +52,29 @@ func Propose(ctx context.Context, chart *helmchart.Chart, prefix string, fixed m
 		p.note(schema.Warning, "", "the chart cannot be rendered, so no monitors, Secrets or Services are proposed and its reach is unchecked: %s", oneLine(err))
 		return p, context.Cause(ctx)
 	}
+	p.Rendered, p.Partial = b.Weight() > 0, t.partial
+	p.checkCluster(chart, b.Cluster, seen.objects)
 	p.checkReach(seen)
 	p.proposeWorkloads(seen, chart.Name())
-	observations := append([]observation{seen}, t.observeOptional(ctx)...)
-	p.proposeExposure(observations, fixed)
-	p.PostHooks = postHooks(observations)
+	observations := append([]observation{seen}, t.observeWith(ctx, b.AccessSwitches())...)
+	b.observations = observations
+	p.proposeExposure(observations, b.Fixed)
+	for _, seen := range observations {
+		p.PostHooks = append(p.PostHooks, PostHooks(seen.objects, seen.again)...)
+	}
 	p.ObjectValues = t.findObjectValues(ctx)
 	return p, context.Cause(ctx)
+}
+
+// ProposeSecrets proposes the Secrets again, with those that appear for some specs. Propose must have rendered the chart.
+func (b *Bench) ProposeSecrets(ctx context.Context, specs []values.Tree) (cozyv1.Exposure, []schema.Note) {
+	observations := slices.Clone(b.observations)
+	for _, spec := range specs {
+		observations = append(observations, b.trial.observeWith(ctx, spec)...)
+	}
+	var p Proposal
+	p.proposeSecrets(observations, b.Fixed)
+	return p.Secrets, p.Notes
 }
 
 func oneLine(err error) string {

@@ -49,7 +49,7 @@ func pods(kind, name, labels string) string {
 
 func propose(t *testing.T, chart *helmchart.Chart, prefix string, fixed map[string]any) Proposal {
 	t.Helper()
-	p, err := Propose(t.Context(), chart, prefix, fixed)
+	p, err := NewBench(Setup{Chart: chart, Prefix: prefix, Fixed: fixed}).Propose(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -188,7 +188,7 @@ func TestChartsThatDoNotRender(t *testing.T) {
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Propose(ended, chartOf(t, "", service), "store-", nil); !errors.Is(err, context.Canceled) {
+	if _, err := NewBench(Setup{Chart: chartOf(t, "", service)}).Propose(ended); !errors.Is(err, context.Canceled) {
 		t.Errorf("an interrupt gives %v", err)
 	}
 }
@@ -210,12 +210,12 @@ func TestSlowRenderingEndsTheTrial(t *testing.T) {
 	ctx, abort := context.WithCancelCause(t.Context())
 	defer abort(nil)
 	expired, expire := context.WithCancelCause(ctx)
-	expire(errSlow)
+	expire(ErrSlow)
 	slow := trial{chart: chart, abort: abort}
-	if _, err := slow.observe(expired); !errors.Is(err, errSlow) {
+	if _, err := slow.observe(expired); !errors.Is(err, ErrSlow) {
 		t.Fatalf("got %v", err)
 	}
-	if _, err := Propose(ctx, chart, "p-", nil); !errors.Is(err, errSlow) {
+	if _, err := NewBench(Setup{Chart: chart}).Propose(ctx); !errors.Is(err, ErrSlow) {
 		t.Errorf("a later rendering gave %v", err)
 	}
 }

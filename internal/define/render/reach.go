@@ -44,7 +44,7 @@ func (p *Proposal) checkReach(seen observation) {
 		subject := o.GetKind()
 		stable := has(seen.again, o)
 		if stable {
-			subject = describe(o)
+			subject = o.ID()
 		}
 		group := o.GroupVersionKind().Group
 		switch {
@@ -63,25 +63,17 @@ func (p *Proposal) checkReach(seen observation) {
 	}
 }
 
-func describe(o object) string { return o.GetKind() + " " + o.GetName() }
-
-func clusterScoped(o object) bool {
+func clusterScoped(o Object) bool {
 	// By convention ClusterRole and ClusterIssuer have no namespace, whereas a database's Cluster has one.
 	rest, prefixed := strings.CutPrefix(o.GetKind(), "Cluster")
 	return prefixed && rest != "" || slices.Contains(clusterKinds, o.GetKind())
 }
 
-func elsewhere(o object) bool { return o.GetNamespace() != "" && o.GetNamespace() != namespaceTemplate }
+func elsewhere(o Object) bool { return o.GetNamespace() != "" && o.GetNamespace() != namespaceTemplate }
 
 // hostAccess names the settings of an object's pods that open their node to them.
-func hostAccess(o object) string {
-	spec := o.value("spec", "template", "spec")
-	switch o.GetKind() {
-	case "Pod":
-		spec = o.value("spec")
-	case "CronJob":
-		spec = o.value("spec", "jobTemplate", "spec", "template", "spec")
-	}
+func hostAccess(o Object) string {
+	spec := o.Pod().Value("spec")
 	settings := []string{"hostIPC", "hostNetwork", "hostPID", "hostPath", "hostPort", "privileged"}
 	return strings.Join(slices.DeleteFunc(settings, func(key string) bool { return !switchesOn(spec, key) }), ", ")
 }

@@ -18,12 +18,12 @@ func TestInstallerGroupsAreThoseThatTheChartGrants(t *testing.T) {
 		t.Fatal(err)
 	}
 	granted := sets.New("apps.cozystack.io") // the controller writes the rules for application kinds
-	for _, object := range objects {
-		if object.GetLabels()["chandler.io/aggregate-to-installer"] != "true" {
+	for _, Object := range objects {
+		if Object.GetLabels()["chandler.io/aggregate-to-installer"] != "true" {
 			continue
 		}
 		var role rbacv1.ClusterRole
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &role); err != nil {
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(Object.Object, &role); err != nil {
 			t.Fatal(err)
 		}
 		for _, rule := range role.Rules {

@@ -9,6 +9,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
+	"text/template"
 	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -17,42 +19,12 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 )
 
-const (
-	// timeout bounds one rendering.
-	timeout = 15 * time.Second
-	// kubeVersion is the version that templates are told of. It is fixed so that results are.
-	kubeVersion = "v1.37.0"
-)
-
-// object is one thing that a chart installs.
-type object struct{ unstructured.Unstructured }
-
-func (o object) text(fields ...string) string {
-	value, _, _ := unstructured.NestedString(o.Object, fields...)
-	return value
-}
-
-func (o object) value(fields ...string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, fields...)
-	return value
-}
-
-// stringMap returns a map of labels or data, without the entries that are not text.
-func (o object) stringMap(fields ...string) map[string]string {
-	entries, _ := o.value(fields...).(map[string]any)
-	texts := map[string]string{}
-	for key, value := range entries {
-		if text, isText := value.(string); isText {
-			texts[key] = text
-		}
-	}
-	return texts
-}
+// timeout bounds one rendering.
+const timeout = 15 * time.Second
 
 // rendering is one trial of a chart.
 type rendering struct {
@@ -60,18 +32,25 @@ type rendering struct {
 	values             map[string]any
 	// lenient carries on past a template's required and fail.
 	lenient bool
+	cluster Cluster
+	dice    template.FuncMap
+	// found is what lookup finds.
+	found     stored
+	isUpgrade bool
+	// parsedCRDs maps a file to its objects, which nothing may change.
+	parsedCRDs *sync.Map
 }
 
 // render returns the chart's objects, without its tests, in a stable order. It reaches no network.
 // A template that never ends is abandoned, since Go's templates cannot be stopped.
-func (r rendering) render(ctx context.Context, chart *helmchart.Chart) ([]object, error) {
+func (r rendering) render(ctx context.Context, chart *helmchart.Chart) ([]Object, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, ErrSlow)
 	defer cancel()
 	type outcome struct {
-		objects []object
+		objects []Object
 		err     error
 	}
 	done := make(chan outcome, 1)
@@ -92,36 +71,59 @@ func (r rendering) render(ctx context.Context, chart *helmchart.Chart) ([]object
 	}
 }
 
-var errSlow = fmt.Errorf("rendering its templates once takes longer than the limit of %s", timeout)
+// ErrSlow is the error of a rendering that was abandoned.
+var ErrSlow = fmt.Errorf("rendering its templates once takes longer than the limit of %s", timeout)
 
-func (r rendering) run(ctx context.Context, chart *helmchart.Chart) ([]object, error) {
+func (r rendering) run(ctx context.Context, chart *helmchart.Chart) ([]Object, error) {
 	if err := chartutil.ProcessDependencies(chart, r.values); err != nil {
 		return nil, err
 	}
-	version, err := common.ParseKubeVersion(kubeVersion)
+	crds, err := r.crds(chart)
 	if err != nil {
 		return nil, err
 	}
-	capabilities := common.DefaultCapabilities.Copy()
-	capabilities.KubeVersion = *version
+	capabilities, err := r.cluster.with(crds).Capabilities()
+	if err != nil {
+		return nil, err
+	}
 	release := common.ReleaseOptions{Name: r.release, Namespace: r.namespace, Revision: 1, IsInstall: true}
+	if r.isUpgrade {
+		release.Revision, release.IsInstall, release.IsUpgrade = 2, false, true
+	}
 	// Helm's own validation is skipped because it would fetch remote references.
 	values, err := commonutil.ToRenderValuesWithSchemaValidation(chart, r.values, release, capabilities, true)
 	if err != nil {
 		return nil, err
 	}
-	files, err := engine.Engine{LintMode: r.lenient}.RenderWithContext(ctx, chart, values)
+	functions := template.FuncMap{"lookup": r.found.lookup}
+	maps.Copy(functions, r.dice)
+	files, err := engine.Engine{LintMode: r.lenient, CustomTemplateFuncs: functions}.RenderWithContext(ctx, chart, values)
 	if err != nil {
 		return nil, err
 	}
-	for _, crd := range chart.CRDObjects() {
-		files[crd.Filename] = string(crd.File.Data)
-	}
-	return parse(files)
+	objects, err := parse(files)
+	return append(objects, crds...), err
 }
 
-func parse(files map[string]string) ([]object, error) {
-	var objects []object
+// crds returns the objects of the chart's crds folders. They are large and never change, so each file is parsed once.
+func (r rendering) crds(chart *helmchart.Chart) ([]Object, error) {
+	var all []Object
+	for _, crd := range chart.CRDObjects() {
+		objects, parsed := r.parsedCRDs.Load(crd.File)
+		if !parsed {
+			var err error
+			if objects, err = parse(map[string]string{crd.Filename: string(crd.File.Data)}); err != nil {
+				return nil, err
+			}
+			r.parsedCRDs.Store(crd.File, objects)
+		}
+		all = append(all, objects.([]Object)...)
+	}
+	return all, nil
+}
+
+func parse(files map[string]string) ([]Object, error) {
+	var objects []Object
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if path.Base(name) == "NOTES.txt" {
 			continue
@@ -132,23 +134,32 @@ func parse(files map[string]string) ([]object, error) {
 			if err := yaml.Unmarshal([]byte(docs[key]), &content); err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}
-			objects = appendObject(objects, content)
+			objects = appendObject(objects, content, subchartOf(name))
 		}
 	}
-	slices.SortStableFunc(objects, func(a, b object) int { return strings.Compare(a.GetKind(), b.GetKind()) })
+	slices.SortStableFunc(objects, func(a, b Object) int { return strings.Compare(a.GetKind(), b.GetKind()) })
 	return objects, nil
 }
 
-func appendObject(objects []object, content map[string]any) []object {
-	o := object{unstructured.Unstructured{Object: content}}
+// subchartOf returns the subchart that a file, named from the root of the chart, is in. Those of a subchart count as its own.
+func subchartOf(file string) string {
+	if parts := strings.Split(file, "/"); len(parts) > 2 && parts[1] == "charts" {
+		return parts[2]
+	}
+	return ""
+}
+
+func appendObject(objects []Object, content map[string]any, subchart string) []Object {
+	o := Part(content)
+	o.subchart = subchart
 	if items, isList := content["items"].([]any); isList && strings.HasSuffix(o.GetKind(), "List") {
 		for _, item := range items {
 			inner, _ := item.(map[string]any)
-			objects = appendObject(objects, inner)
+			objects = appendObject(objects, inner, subchart)
 		}
 		return objects
 	}
-	onlyTest := strings.Contains(o.text("metadata", "annotations", "helm.sh/hook"), "test") && !isPostHook(o)
+	onlyTest := strings.Contains(o.Text("metadata", "annotations", "helm.sh/hook"), "test") && !isPostHook(o)
 	if o.GetKind() == "" || onlyTest {
 		return objects
 	}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"text/template"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
@@ -27,14 +29,20 @@ type trial struct {
 	prefix  string
 	values  map[string]any
 	lenient bool
+	cluster Cluster
+	// dice are those of the first application's install, and laterDice those of its upgrade and of the second.
+	dice, laterDice template.FuncMap
+	parsedCRDs      *sync.Map
+	// partial says that templates which fail have been emptied.
+	partial bool
 	// abort cancels the context of all renderings.
 	abort context.CancelCauseFunc
 }
 
 // render aborts the trial if a rendering is too slow, since that one goes on running.
-func (t trial) render(ctx context.Context, r rendering) ([]object, error) {
+func (t trial) render(ctx context.Context, r rendering) ([]Object, error) {
 	objects, err := r.render(ctx, t.chart)
-	if errors.Is(err, errSlow) {
+	if errors.Is(err, ErrSlow) {
 		t.abort(err)
 	}
 	return objects, err
@@ -42,11 +50,11 @@ func (t trial) render(ctx context.Context, r rendering) ([]object, error) {
 
 // observation holds a chart's objects, with templates in the place of the release's name and namespace.
 type observation struct {
-	objects []object
+	objects []Object
 	// again are those of another application. What differs between the two cannot be predicted.
-	again []object
+	again []Object
 	// namesake are those of an application whose name holds the chart's, which most charts treat apart.
-	namesake []object
+	namesake []Object
 }
 
 func (t trial) observe(ctx context.Context) (seen observation, err error) {
@@ -80,6 +88,7 @@ func (t *trial) salvage(ctx context.Context) (observation, bool) {
 		if !emptyTemplate(t.chart, templateName.FindString(err.Error())) {
 			break
 		}
+		t.partial = true
 	}
 	return observation{}, false
 }
@@ -98,8 +107,25 @@ func emptyTemplate(chart *helmchart.Chart, name string) bool {
 	return slices.ContainsFunc(chart.Dependencies(), func(sub *helmchart.Chart) bool { return emptyTemplate(sub, name) })
 }
 
-func (t trial) renderAs(ctx context.Context, name, namespace string) ([]object, error) {
-	objects, err := t.render(ctx, rendering{t.prefix + name, namespace, t.values, t.lenient})
+// install describes the first install of an application.
+func (t trial) install(name, namespace string) rendering {
+	r := rendering{
+		release: t.prefix + name, namespace: namespace, values: t.values, lenient: t.lenient,
+		cluster: t.cluster, dice: t.dice, parsedCRDs: t.parsedCRDs,
+	}
+	if name == secondName {
+		r.dice = t.laterDice
+	}
+	return r
+}
+
+func (t trial) renderAs(ctx context.Context, name, namespace string) ([]Object, error) {
+	objects, err := t.render(ctx, t.install(name, namespace))
+	return t.generalize(objects, name, namespace), err
+}
+
+// generalize changes objects to have templates in the place of an application's name and namespace.
+func (t trial) generalize(objects []Object, name, namespace string) []Object {
 	// The chart's own braces are written as an action, so that they stay text in a definition.
 	generalize := strings.NewReplacer("{{", `{{ "{{" }}`, t.prefix+name, releaseTemplate, namespace, namespaceTemplate, name, nameTemplate)
 	for _, o := range objects {
@@ -107,7 +133,7 @@ func (t trial) renderAs(ctx context.Context, name, namespace string) ([]object, 
 			replaceText(o.Object, generalize)
 		}
 	}
-	return objects, err
+	return objects
 }
 
 const (
@@ -115,6 +141,11 @@ const (
 	nameTemplate      = "{{ .name }}"
 	namespaceTemplate = "{{ .namespace }}"
 )
+
+var plainAction = regexp.MustCompile(`\{\{\s*(\.\w+)\s*\}\}`)
+
+// respell writes the templates of a definition as generalize does.
+func respell(text string) string { return plainAction.ReplaceAllString(text, "{{ $1 }}") }
 
 // namesApplication reports whether generalized text differs from one application to the next.
 func namesApplication(text string) bool {
@@ -140,14 +171,19 @@ func replaceText(v any, replacer *strings.Replacer) any {
 // optionalAccess matches the switches, off by default, that make a chart render credentials or an Ingress.
 var optionalAccess = regexp.MustCompile(`(?i)(^|\.)(auth|authentication|ingress)\.enabled$`)
 
-// observeOptional renders the chart with those switches on, as a tenant might set them.
-func (t trial) observeOptional(ctx context.Context) []observation {
+// AccessSwitches returns the spec that turns on credentials and Ingresses which are off by default.
+func (b *Bench) AccessSwitches() values.Tree {
 	switches := map[string]any{}
-	values.Walk(t.chart.Values, func(path values.Path, v any) {
+	values.Walk(b.Chart.Values, func(path values.Path, v any) {
 		if v == false && optionalAccess.MatchString(path.String()) {
 			switches = loader.MergeMaps(switches, path.Holding(true))
 		}
 	})
+	return switches
+}
+
+// observeWith renders the chart with some switches on, as a tenant might set them.
+func (t trial) observeWith(ctx context.Context, switches values.Tree) []observation {
 	if len(switches) == 0 {
 		return nil
 	}
@@ -157,11 +193,4 @@ func (t trial) observeOptional(ctx context.Context) []observation {
 		return nil
 	}
 	return []observation{seen}
-}
-
-// has reports whether objects hold one of the same kind and name as o.
-func has(objects []object, o object) bool {
-	return slices.ContainsFunc(objects, func(other object) bool {
-		return other.GetKind() == o.GetKind() && other.GetName() == o.GetName()
-	})
 }

@@ -47,6 +47,9 @@ type Options struct {
 	ObjectValues []values.Path
 	// Fetch reads the target of a remote $ref. When it is nil, such a value is left open.
 	Fetch func(url string) ([]byte, error)
+	// Reads are the values that rules and reserves read, and Rules limit edits.
+	Reads []Read
+	Rules []Rule
 	// MaxSize limits the schema's JSON text, measured as a quoted JSON string. Zero means no limit.
 	MaxSize int
 }
@@ -55,6 +58,8 @@ type Options struct {
 type Result struct {
 	Schema apiextensionsv1.JSONSchemaProps
 	Notes  []Note
+	// Quantities are the values that take any number, and store it as text.
+	Quantities []values.Path
 }
 
 // Build derives the schema of spec. It changes neither argument, and equal arguments give equal results.
@@ -71,8 +76,12 @@ func Build(chart Chart, opts Options) (Result, error) {
 	if err := b.offer(root, chart); err != nil {
 		return Result{}, err
 	}
+	quantities := b.addGuards(root)
+	if opts.MaxSize > 0 {
+		opts.MaxSize = max(1, opts.MaxSize-len(quantities)*markSize)
+	}
 	result, err := fit(root, opts.MaxSize)
-	result.Notes = append(b.notes, result.Notes...)
+	result.Notes, result.Quantities = append(b.notes, result.Notes...), quantities
 	return result, err
 }
 

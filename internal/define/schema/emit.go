@@ -51,6 +51,9 @@ func (e *emitter) emit(s *shape, at place) props {
 		e.note(Widened, at, why)
 	}
 	out := props{Nullable: s.nullable(at), Description: e.describe(s, at)}
+	if out.XValidations = s.rules; len(s.rules) > 0 && len(s.required) == 0 {
+		out.Default = &apiextensionsv1.JSON{Raw: []byte("{}")} // or the rules would not run when spec as a whole is set or removed
+	}
 	e.emitType(&out, s, at)
 	emitScalar(&out, s)
 	if s.types.has(tArray) {
@@ -64,7 +67,7 @@ func (e *emitter) emit(s *shape, at place) props {
 
 func (s *shape) nullable(at place) bool {
 	switch {
-	case at.depth == 0 || s.passage:
+	case at.depth == 0 || s.passage || (s.dropsNull && s.preset != nil):
 		return false
 	case s.types.has(tNull):
 		return true

@@ -77,7 +77,7 @@ func lookup(s *shape, chart Chart, path values.Path) (*shape, error) {
 	return s, nil
 }
 
-// reads reports whether the templates use path[:i+1], by name or by taking its parent whole.
+// reads reports whether the templates use path[:i+1], by name or by taking whole an object that holds it.
 func (c Chart) reads(path values.Path, i int) bool {
 	for _, sub := range c.Subcharts {
 		if i > 0 && sub.Name == path[0] && sub.reads(path[1:], i-1) || path[0] == "global" && sub.reads(path, i) {
@@ -85,7 +85,7 @@ func (c Chart) reads(path values.Path, i int) bool {
 		}
 	}
 	return slices.ContainsFunc(c.Reads, func(read values.Path) bool {
-		return read.Within(path[:i+1]) || slices.Equal(read, path[:i])
+		return read.Within(path[:i+1]) || path[:i].Within(read)
 	})
 }
 

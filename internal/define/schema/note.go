@@ -11,6 +11,12 @@ const (
 	Open Level = "open"
 	// LeftOut: something of the chart's is not in the definition.
 	LeftOut Level = "left out"
+	// Untried: what an edit of a value does is not known.
+	Untried Level = "not tried"
+	// Locked: the schema limits how a value may change.
+	Locked Level = "locked"
+	// Fault: a definition that someone wrote is wrong about its chart.
+	Fault Level = "error"
 	// Warning: applications may not work until someone acts.
 	Warning Level = "warning"
 )

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"unicode/utf8"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 )
 
 // types is a set of JSON types.
@@ -94,6 +96,11 @@ type shape struct {
 	guard bool
 	// passage marks an object that only leads to exposed values. Null would delete its other keys too.
 	passage bool
+	// dropsNull marks a value that CEL reads, or an object on the way to one.
+	dropsNull bool
+	// remark is added to the description.
+	remark string
+	rules  apiextensionsv1.ValidationRules
 }
 
 func anything() *shape { return &shape{types: tAny} }
