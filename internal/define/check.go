@@ -80,8 +80,11 @@ func (d *draft) check(ctx context.Context, cluster render.Cluster) error {
 	bench := render.NewBench(render.Setup{Chart: d.chart, Prefix: d.def.Spec.Release.Prefix, Defaults: api.defaults(), Fixed: fixed, Cluster: cluster})
 	proposal, err := bench.Propose(ctx)
 	if err != nil || !proposal.Rendered {
-		d.warn("the chart cannot be rendered with the definition's defaults, so nothing was checked against it")
+		d.warn("nothing was checked against the chart: %s", cmp.Or(proposal.Failure, "it has no templates"))
 		return err
+	}
+	if proposal.Partial {
+		d.warn("some templates fail, and were not checked: %s", proposal.Failure)
 	}
 	study, err := d.study(ctx, bench, published.OpenAPIV3Schema.Properties["spec"])
 	if study == nil {
@@ -94,7 +97,7 @@ func (d *draft) check(ctx context.Context, cluster render.Cluster) error {
 	if d.def.Spec.Operations.CannotPause == "" {
 		d.warnOfPauses(study)
 	}
-	if err := d.checkNames(ctx, api, bench, study); err != nil || kind.Reserves == nil {
+	if err := d.checkNames(ctx, api, bench, study); err != nil || kind.Reserves == nil || proposal.Partial {
 		return err
 	}
 	return d.checkReserves(ctx, api, holds.NewModel(ctx, bench, study))

@@ -58,7 +58,9 @@ func describeDrift(drift render.Drift, pins []values.Path) string {
 // lostOnPause names the sets of pods with ephemeral volumes, whose claims go with the pods.
 func lostOnPause(objects []render.Object) (sets []string) {
 	for _, o := range objects {
-		isEphemeral := func(volume render.Object) bool { return volume.Value("ephemeral") != nil }
+		isEphemeral := func(volume render.Object) bool {
+			return volume.Value("ephemeral") != nil && volume.Text("name") != render.Marker
+		}
 		stays := !o.IsHook() && o.GetKind() != "Job" && o.GetKind() != "CronJob"
 		if stays && slices.ContainsFunc(o.Pod().List("spec", "volumes"), isEphemeral) {
 			sets = append(sets, o.ID())

@@ -90,10 +90,13 @@ func TestReservesAreLeftOutInDoubt(t *testing.T) {
 		plain + when(".Values.a", object("autoscaling/v2", "HorizontalPodAutoscaler", "", "")):           "a: no reserves",
 		plain + when("and .Values.a .Values.b", set("Deployment", "-x", "", onePod)):                     "values in combination",
 		set("Deployment", "", "replicas: {{ min .Values.size 4 }}", onePod):                              "size: no reserves",
+		set("Deployment", "", "", "initContainers: {{ .Values.text }} , "+onePod):                        "text: no reserves",
+		set("Deployment", "", "", "volumes: {{ toJson .Values.more }}, "+onePod):                         "more: no reserves",
+		set("Deployment", "", "{{ with .Values.spec }}{{ toYaml . }}{{ end }}", onePod):                  "spec: no reserves",
 		set("DaemonSet", "", "", onePod):                                                                 "what its DaemonSet brings",
 		plain + object("postgresql.cnpg.io/v1", "Cluster", "", ""):                                       "what its Cluster brings",
 	} {
-		p := run(t, chart(t, "{more: [], size: 1, a: false, b: false}", template))
+		p := run(t, chart(t, "{more: [], size: 1, a: false, b: false, text: '', spec: {}}", template))
 		p.reports(t, why)
 		if p.def.Spec.Reserves != nil {
 			t.Errorf("%s: got %+v", why, p.def.Spec.Reserves)
@@ -169,5 +172,21 @@ func TestCheck(t *testing.T) {
 		if must(t, err); !strings.Contains(fmt.Sprint(errs, warnings), want) {
 			t.Errorf("got %q and %q, want %s", errs, warnings, want)
 		}
+	}
+}
+
+// A chart lists a StatefulSet's claims itself so that they can grow. They are not held twice.
+func TestClaimsMadeAheadOfAStatefulSet(t *testing.T) {
+	const size = "resources: {requests: {storage: 1Gi}}"
+	opts := chart(t, "", set("StatefulSet", "", "replicas: 2\n  volumeClaimTemplates: [{metadata: {name: d}, spec: {"+size+"}}]", onePod),
+		strings.Replace(claim("-0", size), "name: ", "name: d-", 1))
+	def := run(t, opts).def
+	if def.Spec.Reserves != nil {
+		t.Errorf("got %+v", def.Spec.Reserves)
+	}
+	def.Spec.Reserves = []cozyv1.Reservation{{Type: "primary", Count: "2", CPU: "'100m'", Memory: "'128Mi'", Storage: "'1Gi'"}}
+	errs, _, err := Check(t.Context(), &def, CheckOptions{Request: opts.Request})
+	if must(t, err); len(errs) > 0 {
+		t.Errorf("right reserves give %q", errs)
 	}
 }

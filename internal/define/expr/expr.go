@@ -3,6 +3,7 @@ package expr
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -47,6 +48,9 @@ func Literal(v any) string {
 		quoted := strconv.Quote(v)
 		return "'" + quoted[1:len(quoted)-1] + "'"
 	case float64:
+		if math.Abs(v) >= math.MaxInt64 {
+			return strconv.FormatFloat(v, 'e', -1, 64)
+		}
 		return strconv.FormatFloat(v, 'f', -1, 64)
 	}
 	return fmt.Sprint(v)

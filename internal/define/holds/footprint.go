@@ -45,6 +45,8 @@ type part struct {
 	set string
 	// slots lacks the figures that the chart does not give.
 	slots map[slot]string
+	// claimPrefix is how the names start of the claims that a StatefulSet makes from this template.
+	claimPrefix string
 	// object is the one that it is, or is in.
 	object render.Object
 }
@@ -59,13 +61,15 @@ type footprint struct {
 // idleGroups are API groups besides Kubernetes' own whose objects make no pods or volumes.
 var idleGroups = []string{"cozystack.io", "cert-manager.io", "traefik.io", "cilium.io", "route.openshift.io", "networking.istio.io", "external-secrets.io"}
 
+var setKinds = []string{"StatefulSet", "Deployment", "ReplicaSet", "Pod"}
+
 func footprintOf(objects []render.Object) (f footprint) {
 	for _, o := range objects {
 		switch kind := o.GetKind(); {
 		case o.IsHook() && (kind != "PersistentVolumeClaim" || o.Text("metadata", "annotations", "helm.sh/hook-delete-policy") == "hook-succeeded"):
 		case isUnforeseeable(o):
 			f.unknown = append(f.unknown, kind)
-		case slices.Contains([]string{"StatefulSet", "Deployment", "ReplicaSet", "Pod"}, kind):
+		case slices.Contains(setKinds, kind):
 			f.addSet(o)
 		case kind == "PersistentVolumeClaim":
 			f.parts = append(f.parts, part{kind: claim, id: o.ID(), slots: claimSlots(o), object: o})
@@ -80,9 +84,27 @@ func isUnforeseeable(o render.Object) bool {
 	group := o.GroupVersionKind().Group
 	if !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") {
 		scales := slices.Contains([]string{"DaemonSet", "HorizontalPodAutoscaler", "VerticalPodAutoscaler", "ReplicationController"}, o.GetKind())
-		return scales || o.Pod().Value("spec", "resources") != nil
+		return scales || o.Pod().Value("spec", "resources") != nil || isOpenEnded(o)
 	}
 	return !slices.Contains(idleGroups, group) && !slices.Contains([]string{"ServiceMonitor", "PodMonitor", "Probe", "ScrapeConfig", "PrometheusRule"}, o.GetKind())
+}
+
+// isOpenEnded reports whether something made up has arrived where a real value could hold whole containers, claims
+// or requests.
+func isOpenEnded(o render.Object) bool {
+	if !slices.Contains(setKinds, o.GetKind()) && o.GetKind() != "Service" && o.GetKind() != "PersistentVolumeClaim" {
+		return false
+	}
+	spec, pod := render.Part(o.Value("spec")), render.Part(o.Pod().Value("spec"))
+	holders := slices.Concat([]render.Object{spec, pod}, pod.List("containers"), pod.List("initContainers"))
+	return slices.ContainsFunc(holders, func(holder render.Object) bool {
+		for _, key := range []string{"containers", "initContainers", "volumes", "volumeClaimTemplates"} {
+			if entries, _ := holder.Value(key).(map[string]any); len(entries) > 0 || holder.Text(key) != "" {
+				return true
+			}
+		}
+		return holder.Value(render.Marker) != nil || holder.Text("resources") != ""
+	})
 }
 
 func (f *footprint) addSet(o render.Object) {
@@ -102,6 +124,7 @@ func (f *footprint) addSet(o render.Object) {
 	}
 	for _, template := range o.List("spec", "volumeClaimTemplates") {
 		add(claim, "claim "+template.GetName(), claimSlots(template))
+		f.parts[len(f.parts)-1].claimPrefix = template.GetName() + "-" + o.GetName() + "-"
 	}
 	for _, volume := range o.Pod().List("spec", "volumes") {
 		if template := volume.Value("ephemeral", "volumeClaimTemplate"); template != nil {

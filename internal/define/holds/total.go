@@ -96,12 +96,27 @@ func (t Total) addPart(f footprint, p part) error {
 		return err
 	case claim:
 		each, err := reserves.Bytes(p.slots[size])
-		t.addVolumes(p.slots[class], each, n)
+		t.addVolumes(p.slots[class], each, n-f.madeAhead(p, n))
 		return err
 	case loadBalancer:
 		t.count(loadBalancerTotal, 1)
 	}
 	return nil
+}
+
+// madeAhead counts the claims of a StatefulSet's template, for n replicas, that the chart lists itself. The StatefulSet
+// takes those and makes no others.
+func (f footprint) madeAhead(template part, n int64) (made int64) {
+	for _, p := range f.parts {
+		if p.kind != claim || p.set != "" || template.claimPrefix == "" {
+			continue
+		}
+		rest, prefixed := strings.CutPrefix(p.object.GetName(), template.claimPrefix)
+		if ordinal, err := strconv.ParseInt(rest, 10, 64); prefixed && err == nil && ordinal < n {
+			made++
+		}
+	}
+	return made
 }
 
 // podRequests gives a pod its default requests, and has Kubernetes' own code add them up.

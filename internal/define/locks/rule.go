@@ -14,6 +14,9 @@ const (
 	original = "dyn(oldSelf)"
 )
 
+// maxLiteral is the longest default that a rule spells out.
+const maxLiteral = 100
+
 // Rule returns the rule that enforces a lock and the values that it reads, or false if CEL cannot state it.
 func (l Lock) Rule() (schema.Rule, []schema.Read, bool) {
 	rule := schema.Rule{Path: l.Path, Message: "can only grow, because " + l.Why, Remark: "It can only grow"}
@@ -51,7 +54,7 @@ func (l Lock) unchanged() string {
 	switch l.Default.(type) {
 	case bool, string, float64:
 		// Spelling out the default changes nothing. CEL can tell so only if the value has a type.
-		if l.Schema.Type != "" || l.Schema.XIntOrString {
+		if (l.Schema.Type != "" || l.Schema.XIntOrString) && len(expr.Literal(l.Default)) <= maxLiteral {
 			value = func(root string) string { return expr.SelectOr(root, l.Path, expr.Literal(l.Default)) }
 		}
 	}

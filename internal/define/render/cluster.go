@@ -36,7 +36,7 @@ var builtIn = sync.OnceValues(func() (apis []string, kubernetesGroups map[string
 	known := scheme.New()
 	for kind := range known.AllKnownTypes() {
 		object, _ := known.New(kind)
-		if _, hasMetadata := object.(metav1.Object); !hasMetadata {
+		if _, hasMetadata := object.(metav1.Object); !hasMetadata || slices.Contains(unlisted, kind.Kind) {
 			continue
 		}
 		if !strings.Contains(kind.Group, ".") || strings.HasSuffix(kind.Group, ".k8s.io") {
@@ -49,6 +49,9 @@ var builtIn = sync.OnceValues(func() (apis []string, kubernetesGroups map[string
 	}
 	return append(apis, spell(appsv1.DefaultGroup+"/v1alpha1", "Tenant")...), kubernetesGroups
 })
+
+// unlisted are the kinds that discovery does not have under their own group: those of subresources, and an internal one.
+var unlisted = []string{"Scale", "Eviction", "TokenRequest", "RangeAllocation"}
 
 var stableVersion = regexp.MustCompile(`^v[0-9]+$`)
 

@@ -21,7 +21,9 @@ type Proposal struct {
 	PostHooks []string
 	// Rendered says that the chart has templates that run, and Partial that some of its templates failed.
 	Rendered, Partial bool
-	Notes             []schema.Note
+	// Failure says why the chart cannot be rendered with its defaults, or is empty.
+	Failure string
+	Notes   []schema.Note
 }
 
 func (p *Proposal) note(level schema.Level, subject, format string, args ...any) {
@@ -43,6 +45,7 @@ func (b *Bench) Propose(ctx context.Context) (Proposal, error) {
 	t.abort = abort
 	seen, err := t.observe(ctx)
 	if err != nil {
+		p.Failure = oneLine(err)
 		if partial, ok := t.salvage(ctx); ok {
 			p.note(schema.Warning, "", "the chart cannot be rendered with its defaults, so tenants or --set must give more, and the proposals may be incomplete: %s", oneLine(err))
 			seen, err = partial, nil

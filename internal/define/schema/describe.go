@@ -29,11 +29,11 @@ func (e *emitter) describe(s *shape, at place) string {
 	if len(s.refused) > 0 {
 		text = addSentence(text, "Not offered: "+strings.Join(s.refused, ", "))
 	}
-	if s.remark != "" {
-		text = addSentence(text, s.remark)
-	}
 	if s.preset != nil && len(s.fields) == 0 {
 		text = addSentence(text, "Chart default: "+shorten(compact(s.preset), maxDefault))
+	}
+	if s.remark != "" {
+		text = addSentence(text, s.remark)
 	}
 	return text
 }

@@ -165,9 +165,10 @@ func anyOf(texts []string) (settings []any) {
 
 // item passes for a container, a volume, a claim template, a variable and a whole object.
 func item() values.Tree {
+	claim := values.Tree{"resources": values.Tree{"requests": values.Tree{"storage": "1Gi"}}}
 	return values.Tree{
 		"name": marker, "value": marker, "apiVersion": "v1", "kind": "Pod", "metadata": values.Tree{"name": marker},
-		"spec": values.Tree{"resources": values.Tree{"requests": values.Tree{"storage": "1Gi"}}},
+		"spec": claim, "ephemeral": values.Tree{"volumeClaimTemplate": values.Tree{"spec": claim}},
 	}
 }
 

@@ -1,6 +1,8 @@
 package vary
 
 import (
+	"math"
+
 	"github.com/chandler-io/chandler/internal/define/expr"
 	"github.com/chandler-io/chandler/internal/define/schema"
 )
@@ -13,18 +15,25 @@ type Gate struct {
 
 // Read returns what the schema must declare for the gate's CEL, or false if CEL cannot test such a value.
 func (g Gate) Read() (schema.Read, bool) {
-	read := schema.Read{Path: g.Path}
-	switch g.To.(type) {
+	// The schema will have the value's type, which its default must be of.
+	as := readingOf(g.To)
+	return schema.Read{Path: g.Path, As: as}, as != schema.AsItIs && (g.Default == nil || readingOf(g.Default) == as) && expr.CanSelect(g.Path)
+}
+
+func readingOf(setting any) schema.Reading {
+	switch setting := setting.(type) {
 	case bool:
-		read.As = schema.AsBoolean
+		return schema.AsBoolean
 	case string:
-		read.As = schema.AsText
+		return schema.AsText
 	case int64:
-		read.As = schema.AsInteger
-	default:
-		return read, false
+		return schema.AsInteger
+	case float64:
+		if setting == math.Trunc(setting) {
+			return schema.AsInteger
+		}
 	}
-	return read, expr.CanSelect(g.Path)
+	return schema.AsItIs
 }
 
 // CEL spells the gate as a condition on root, which is a spec.
