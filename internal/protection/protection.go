@@ -40,7 +40,7 @@ type Namespaces struct {
 // MadeBy returns the namespaces that a Helm release has made.
 func (n *Namespaces) MadeBy(helmRelease types.NamespacedName) (names []string) {
 	for _, namespace := range n.Cached() {
-		if Maker(namespace) == helmRelease {
+		if helmrecord.Maker(namespace) == helmRelease {
 			names = append(names, namespace.Name)
 		}
 	}
@@ -104,12 +104,6 @@ func describe(hr metav1.Object) string {
 	return fmt.Sprintf("%s %s in namespace %s", id.Kind, id.Name, hr.GetNamespace())
 }
 
-// Maker returns the Helm release that has made a namespace. It is empty if none has.
-func Maker(namespace metav1.Object) types.NamespacedName {
-	annotations := namespace.GetAnnotations()
-	return types.NamespacedName{Namespace: annotations[helmrecord.NamespaceAnnotation], Name: annotations[helmrecord.NameAnnotation]}
-}
-
 // IsMarked reports whether an object has Label.
 func IsMarked(object metav1.Object) bool { return object.GetLabels()[Label] == "true" }
 
@@ -124,7 +118,7 @@ func holderOf(namespace metav1.Object) string {
 // which made it, and those of the tenants above it.
 func Parents(namespace metav1.Object) []string {
 	parents := cozyv1.Ancestors(namespace.GetName(), namespace.GetLabels())
-	if maker := Maker(namespace).Namespace; maker != "" && maker != namespace.GetName() && !slices.Contains(parents, maker) {
+	if maker := helmrecord.Maker(namespace).Namespace; maker != "" && maker != namespace.GetName() && !slices.Contains(parents, maker) {
 		parents = append(parents, maker)
 	}
 	slices.Reverse(parents)

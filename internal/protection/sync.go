@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/chandler-io/chandler/internal/kube/helmrecord"
 )
 
 // Sync brings the marks of namespaces, and of all above them, in line with the applications. Name the lowest first.
@@ -42,7 +44,7 @@ func (n *Namespaces) syncOne(ctx context.Context, name string) (parents []string
 	}
 	maker := &metav1.PartialObjectMetadata{}
 	maker.SetGroupVersionKind(helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind))
-	if key := Maker(namespace); key.Name != "" && key.Namespace != "" {
+	if key := helmrecord.Maker(namespace); key.Name != "" && key.Namespace != "" {
 		if err := n.Live.Get(ctx, key, maker); client.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
@@ -79,7 +81,9 @@ func (n *Namespaces) markNamespace(ctx context.Context, namespace *corev1.Namesp
 // markMaker marks a HelmRelease for as long as any namespace that it has made is marked. Its uninstall would fail on
 // that namespace, but only after it had removed the quota and the network policy.
 func (n *Namespaces) markMaker(ctx context.Context, maker *metav1.PartialObjectMetadata) error {
-	marked, err := n.findMarked(ctx, func(namespace metav1.Object) bool { return Maker(namespace) == client.ObjectKeyFromObject(maker) })
+	marked, err := n.findMarked(ctx, func(namespace metav1.Object) bool {
+		return helmrecord.Maker(namespace) == client.ObjectKeyFromObject(maker)
+	})
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ import (
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/account"
 	"github.com/chandler-io/chandler/internal/controller/served"
-	"github.com/chandler-io/chandler/internal/protection"
+	"github.com/chandler-io/chandler/internal/kube/helmrecord"
 	"github.com/chandler-io/chandler/internal/release"
 )
 
@@ -67,7 +67,7 @@ func addIndexes(ctx context.Context, mgr manager.Manager, c cluster.Cluster) err
 			if !account.IsPayer(namespace.(*corev1.Namespace)) {
 				return nil
 			}
-			return []string{protection.Maker(namespace).String()}
+			return []string{helmrecord.Maker(namespace).String()}
 		}),
 		mgr.GetFieldIndexer().IndexField(ctx, &chandlerv1.BillingAccount{}, tenantIndex, func(a client.Object) []string {
 			return []string{a.(*chandlerv1.BillingAccount).Spec.Tenant}
@@ -155,7 +155,7 @@ func (r *reconciler) stamp(ctx context.Context, namespace *corev1.Namespace, hr 
 // releaseOf returns the tenant's release in the root that has made a namespace, for reading only, or nil.
 func (r *reconciler) releaseOf(ctx context.Context, namespace *corev1.Namespace) (*helmv2.HelmRelease, error) {
 	var list helmv2.HelmReleaseList
-	err := r.client.List(ctx, &list, client.MatchingFields{helmNameIndex: protection.Maker(namespace).String()}, client.UnsafeDisableDeepCopy)
+	err := r.client.List(ctx, &list, client.MatchingFields{helmNameIndex: helmrecord.Maker(namespace).String()}, client.UnsafeDisableDeepCopy)
 	for i := range list.Items {
 		if def := served.Definition(ctx, r.client, &list.Items[i]); def != nil && account.MakesTenants(def) {
 			return &list.Items[i], nil

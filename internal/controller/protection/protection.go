@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/chandler-io/chandler/internal/kube/helmrecord"
 	"github.com/chandler-io/chandler/internal/protection"
 	"github.com/chandler-io/chandler/internal/release"
 )
@@ -49,7 +50,7 @@ func Setup(ctx context.Context, mgr manager.Manager, c cluster.Cluster) error {
 	})
 	ofNamespace := changes(func(namespace client.Object) []string {
 		maker := &helmv2.HelmRelease{}
-		_ = mgr.GetCache().Get(ctx, protection.Maker(namespace), maker, client.UnsafeDisableDeepCopy) // most have none
+		_ = mgr.GetCache().Get(ctx, helmrecord.Maker(namespace), maker, client.UnsafeDisableDeepCopy) // most have none
 		switch {
 		case protection.IsMarked(namespace):
 			return append(protection.Parents(namespace), namespace.GetName())
