@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/validation/path"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -73,7 +73,7 @@ func (o *order) read(raw []byte, namespace string, kinds []*definition.Kind) *fi
 	if name == "" && o.manifest.GetGenerateName() == "" {
 		return field.Required(metadata.Child("name"), "must be a string; put a name such as 1 or no in quotes")
 	}
-	if problems := path.IsValidPathSegmentName(name); len(problems) > 0 {
+	if problems := content.IsPathSegmentName(name); len(problems) > 0 {
 		return field.Invalid(metadata.Child("name"), name, strings.Join(problems, ", "))
 	}
 	// A manifest may have been saved from a cluster.
