@@ -23,7 +23,7 @@ import (
 // for a slow machine, and leaves the rest of maxWorkerTime to what follows.
 const (
 	maxTrials     = 3000
-	maxTrialBytes = 400 << 20
+	maxTrialBytes = 600 << 20
 	maxTrialTime  = 3 * time.Minute
 )
 
