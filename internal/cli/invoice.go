@@ -19,7 +19,14 @@ import (
 )
 
 func newInvoiceCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "invoice", Short: "Close a month, and read its invoices"}
+	cmd := &cobra.Command{
+		Use:     "invoice",
+		Short:   "Close a month, and read its invoices",
+		Example: "  chandler invoice close --month 2026-11\n  chandler invoice show tenant-acme --month 2026-11",
+		// A misspelt subcommand must fail, and not print the help.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(newInvoiceCloseCommand(), newInvoiceListCommand(), newInvoiceShowCommand())
 	return cmd
 }
