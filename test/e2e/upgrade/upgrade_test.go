@@ -2,10 +2,12 @@
 package upgrade
 
 import (
+	"encoding/csv"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -133,10 +135,31 @@ func (u *upgrade) checkBills(t *testing.T) {
 	sample.WaitStored(t, u.env, waitingPod)
 	metered.Complete(t, u.env, time.Now()) // the current meter has taken over the open segments
 	for _, binary := range []string{u.released, u.env.Binary} {
-		if diff := cmp.Diff(u.bills, u.readBills(t, binary)); diff != "" {
+		bills := u.readBills(t, binary)
+		bills["focus"] = withColumnsOf(t, u.bills["focus"], bills["focus"])
+		if diff := cmp.Diff(u.bills, bills); diff != "" {
 			t.Errorf("the bills that %s prints (-before +after):\n%s", binary, diff)
 		}
 	}
+}
+
+// withColumnsOf returns a CSV file without the columns that an earlier one lacks. FOCUS goes by their names, and may gain some.
+func withColumnsOf(t *testing.T, earlier, file string) string {
+	header, _, _ := strings.Cut(earlier, "\n")
+	known := strings.Split(header, ",")
+	rows, err := csv.NewReader(strings.NewReader(file)).ReadAll()
+	metered.Must(t, err)
+	kept := make([][]string, len(rows))
+	for i, row := range rows {
+		for column, cell := range row {
+			if slices.Contains(known, rows[0][column]) {
+				kept[i] = append(kept[i], cell)
+			}
+		}
+	}
+	var out strings.Builder
+	metered.Must(t, csv.NewWriter(&out).WriteAll(kept))
+	return out.String()
 }
 
 func (u *upgrade) checkCommands(t *testing.T) {
