@@ -31,7 +31,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"labels: {a: b, c: no}\n":                  `labels.c: YAML reads no as true or false; write "no" in quotes (line 6)`,
 		"ports:\n- name: a\n- name: 80\n":          `ports[1].name: YAML reads 80 as a number; write "80" in quotes (line 8)`,
 		"ports: {name: a}\n":                       "ports: must be a list, and is a mapping (line 6)",
-		"ports:\n- name: a\n- title: b\n":           `unknown field "ports[1].title" (line 8)`,
+		"ports:\n- name: a\n- title: b\n":          `unknown field "ports[1].title" (line 8)`,
 		"version: a\nlabels: {a: b}\nversion: b\n": "line 8",
 	} {
 		for _, lineEnd := range []string{"\n", "\r\n"} {
