@@ -26,7 +26,7 @@ func TestARunningPlatform(t *testing.T) {
 }
 
 func consoleLogsJSONAndServesMetrics(t *testing.T, env *testenv.Env) {
-	wantText(t, env.ChandlerCmd("console", "--log-format=xml").Fails(t), `--log-format "xml"`)
+	wantText(t, env.ChandlerCmd("console", "--log-format=xml").Fails(t), `"xml" for "--log-format"`)
 	wantText(t, env.ChandlerCmd("console", "--metrics-address=nonsense").Fails(t), "--metrics-address")
 
 	console := env.ChandlerCmd("console", "--auth=token", "--log-format=json", "--metrics-address=127.0.0.1:0").Exec(t.Context())

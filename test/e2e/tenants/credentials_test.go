@@ -46,7 +46,7 @@ func TestCredentialsCommand(t *testing.T) {
 		`"none" not found`:            as("use", "pg/none"),
 		"the kinds are":               as("use", "oracle/shop"),
 		"KIND/NAME":                   as("use", "shop"),
-		"use table, env or json":      as("use", "site/shop", "-o", "xml"),
+		"must be table, env or json":  as("use", "site/shop", "-o", "xml"),
 	} {
 		if result := cmd.Run(t); result.Code == 0 || result.Stdout != "" || !strings.Contains(result.Stderr, want) {
 			t.Errorf("%s: got %+v, want a failure with %q", cmd, result, want)
