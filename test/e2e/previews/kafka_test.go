@@ -64,6 +64,17 @@ func TestKafkasCredentialsAreWhatStrimziIsGiven(t *testing.T) {
 	shows(t, ns, "pods,pvc,services,secrets", "{.items[*].metadata.name}", "")
 }
 
+func TestASuspensionStopsAKafkaAndKeepsItsVolumes(t *testing.T) {
+	admin := newTenant(t, "unpaid")
+	app := operate(t, admin.Create(t, "Kafka", "a", "{replicas: 1, resources: {cpu: 100m, memory: 512Mi}}"))
+	volumes := get(t, app.Namespace, "pvc", "{.items[*].metadata.uid}")
+	own := apps.App{Env: env, Kind: "Tenant", Namespace: "tenant-root", Name: "unpaid"}.Edit(t, "{suspended: true}").WaitReady(t)
+	shows(t, app.Namespace, "pods", "{.items[*].metadata.name}", "")
+	says(t, app, "Its tenant is suspended")
+	own.Edit(t, "{suspended: false}").WaitReady(t)
+	shows(t, operate(t, app).Namespace, "pvc", "{.items[*].metadata.uid}", volumes)
+}
+
 func TestNoEditOfAKafkaLosesMessages(t *testing.T) {
 	admin := newTenant(t, "topics")
 	const resources = "resources: {cpu: 100m, memory: 512Mi}"

@@ -47,7 +47,11 @@ func TestSuspensionStopsAllBelowAndKeepsItsData(t *testing.T) {
 	stubborn := apps.Order(t, env, "Unpausable", child, "a", objects(pod("containers: [{name: c, image: i}]")))
 	env.Apply(t, r.namespace, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: loose}, spec: {selector: {matchLabels: {app: loose}},
   template: {metadata: {labels: {app: loose}}, spec: {containers: [{name: c, image: i}]}}}}`)
-	for _, app := range []apps.App{running, paused, stubborn} {
+	// This chart pauses itself, and then renders neither its pod nor its claim.
+	defineKind(t, "Napper", "operations: {pause: {values: {objects: []}}}")
+	napper := apps.Order(t, env, "Napper", child, "a", objects("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: nap}, spec: "+claimSpec+"}",
+		"{apiVersion: v1, kind: Pod, metadata: {name: nap}, spec: {containers: [{name: c, image: i}]}}"))
+	for _, app := range []apps.App{running, paused, stubborn, napper} {
 		app.WaitReady(t)
 	}
 	must(t, r.edit(t, paused, "paused: true"))
@@ -87,6 +91,7 @@ func TestSuspensionStopsAllBelowAndKeepsItsData(t *testing.T) {
 	own.Edit(t, "{suspended: false}").WaitReady(t)
 	running.WaitReady(t)
 	stubborn.WaitReady(t)
+	napper.WaitReady(t)
 	paused.WaitCondition(t, "Ready", metav1.ConditionFalse, "Resume it")
 	testenv.Eventually(t, func() error { return same("pods of the Deployment", 1, podCount(t, r.namespace)) })
 	must(t, same("volumes, addresses and passwords", before, belongings(t, r.namespace)+belongings(t, child)))
