@@ -201,8 +201,9 @@ func TestAClassMustExist(t *testing.T) {
 
 func TestAFullQuotaOfApplications(t *testing.T) {
 	t.Parallel()
-	namespace := limitedNamespace(t, "{count/helmreleases.helm.toolkit.fluxcd.io: 1}")
-	apps.Order(t, env, "Postgres", namespace, "db", "{replicas: 1}")
+	// Kubernetes can miss, for five minutes, an object that comes just as it counts for a new quota.
+	namespace := apps.Order(t, env, "Postgres", env.Namespace(t), "db", "{replicas: 1}").WaitReady(t).Namespace
+	setQuota(t, namespace, "{count/helmreleases.helm.toolkit.fluxcd.io: 1}")
 	awaitQuota(t, namespace, func(q *corev1.ResourceQuota) bool {
 		return !q.Status.Used.Name("count/helmreleases.helm.toolkit.fluxcd.io", "").IsZero()
 	})
