@@ -15,7 +15,6 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/invoiceclient"
 	"github.com/chandler-io/chandler/internal/billing/render"
 	"github.com/chandler-io/chandler/internal/kube"
-	"github.com/chandler-io/chandler/internal/terminal"
 )
 
 func newInvoiceCommand() *cobra.Command {
@@ -67,9 +66,7 @@ at --dry-run first. Running it again, also after a failure, issues only what is 
 		if err != nil {
 			return printable(err)
 		}
-		for _, note := range outcome.Notes {
-			fmt.Fprintln(cmd.ErrOrStderr(), "note:", terminal.Line(note))
-		}
+		printNotes(cmd, outcome.Notes)
 		if *dryRun {
 			fmt.Fprintln(cmd.ErrOrStderr(), "This was a dry run: nothing has been written.")
 		} else {

@@ -136,7 +136,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		// Versions of ordinary CRDs.
 		conversionpolicy.Setup(mgr, webhook.Address{Namespace: opts.Namespace, Port: opts.ServerPort}, serving),
 		// Workloads and their usage.
-		plans.Setup(mgr, opts.Platform),
+		plans.Setup(mgr, opts.Platform, kinds),
 		mgr.Add(usageMeter),
 		payers.Setup(ctx, mgr, grants),
 		addHealthChecks(mgr, grants.GetCache(), serving),

@@ -130,9 +130,12 @@ func (s *Settings) readAnnotations() (errs field.ErrorList) {
 	return errs
 }
 
-// MakesTenants is Settings.MakesTenants, for a caller that needs no other setting.
+// MakesTenants reports whether a definition has been accepted as one whose applications are tenants.
 func MakesTenants(def *cozyv1.ApplicationDefinition) bool {
-	makes, _ := strconv.ParseBool(def.Annotations[cozyv1.TenantsAnnotation])
+	if def.Status.Accepted == nil {
+		return false
+	}
+	makes, _ := strconv.ParseBool(def.Status.Accepted.Annotations[cozyv1.TenantsAnnotation])
 	return makes
 }
 

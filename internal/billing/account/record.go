@@ -32,7 +32,7 @@ func ReadReleases(ctx context.Context, c client.Reader) (Releases, error) {
 	}
 	var kinds []string
 	for i := range definitions.Items {
-		if def := &definitions.Items[i]; MakesTenants(def) {
+		if def := &definitions.Items[i]; definition.MakesTenants(def) {
 			kinds = append(kinds, def.Spec.Application.Kind)
 		}
 	}
@@ -49,19 +49,9 @@ func ReadReleases(ctx context.Context, c client.Reader) (Releases, error) {
 	return releases, nil
 }
 
-// MakesTenants tells whether a definition has been accepted as one whose applications are tenants.
-func MakesTenants(def *cozyv1.ApplicationDefinition) bool {
-	if def = def.Served(); def == nil {
-		return false
-	}
-	settings, _ := definition.Resolve(def, definition.Platform{}) // its annotations are read whatever else is wrong
-	return settings.MakesTenants
-}
-
 // Of returns the release that has made a namespace, or nil.
 func (r Releases) Of(namespace *corev1.Namespace) *helmv2.HelmRelease {
-	marks := namespace.Annotations
-	return r[types.NamespacedName{Namespace: marks[helmrecord.NamespaceAnnotation], Name: marks[helmrecord.NameAnnotation]}]
+	return r[helmrecord.Maker(namespace)]
 }
 
 // Refresh brings an account up to its namespace and to the release that has made that. Without a release, as when the

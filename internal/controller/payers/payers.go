@@ -26,6 +26,7 @@ import (
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/account"
 	"github.com/chandler-io/chandler/internal/controller/served"
+	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/kube/helmrecord"
 	"github.com/chandler-io/chandler/internal/release"
 )
@@ -87,7 +88,7 @@ func (r *reconciler) madeBy(ctx context.Context, hr client.Object) []reconcile.R
 
 // payersOfKind covers a definition that is accepted after its releases exist, as in an upgrade or a restore.
 func (r *reconciler) payersOfKind(ctx context.Context, def client.Object) []reconcile.Request {
-	if !account.MakesTenants(def.(*cozyv1.ApplicationDefinition)) {
+	if !definition.MakesTenants(def.(*cozyv1.ApplicationDefinition)) {
 		return nil
 	}
 	return r.requests(ctx, client.HasLabels{cozyv1.TenantLabel(cozyv1.RootTenant)})
@@ -157,7 +158,7 @@ func (r *reconciler) releaseOf(ctx context.Context, namespace *corev1.Namespace)
 	var list helmv2.HelmReleaseList
 	err := r.client.List(ctx, &list, client.MatchingFields{helmNameIndex: helmrecord.Maker(namespace).String()}, client.UnsafeDisableDeepCopy)
 	for i := range list.Items {
-		if def := served.Definition(ctx, r.client, &list.Items[i]); def != nil && account.MakesTenants(def) {
+		if def := served.Definition(ctx, r.client, &list.Items[i]); def != nil && definition.MakesTenants(def) {
 			return &list.Items[i], nil
 		}
 	}

@@ -49,12 +49,12 @@ type reconciler struct {
 }
 
 // Setup adds the reconciler to a manager.
-func Setup(mgr manager.Manager, platform definition.Platform) error {
+func Setup(mgr manager.Manager, platform definition.Platform, kinds *served.Kinds) error {
 	apps, err := dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err
 	}
-	r := &reconciler{client: mgr.GetClient(), apps: apps, events: events.NewRecorder(mgr), platform: platform, kinds: served.NewKinds(mgr.GetClient(), platform)}
+	r := &reconciler{client: mgr.GetClient(), apps: apps, events: events.NewRecorder(mgr), platform: platform, kinds: kinds}
 	newForm := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		before, after := e.ObjectOld.(*cozyv1.ApplicationDefinition).Served(), e.ObjectNew.(*cozyv1.ApplicationDefinition).Served()
 		return before == nil || after == nil || before.UID != after.UID || before.Generation != after.Generation

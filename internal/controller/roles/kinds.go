@@ -63,7 +63,7 @@ func (r *kindsReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (r
 			continue
 		}
 		all = append(all, served.Spec.Application.Plural)
-		if definition.MakesTenants(served) {
+		if definition.MakesTenants(def) {
 			tenants = append(tenants, served.Spec.Application.Plural)
 		}
 		// A restriction holds even while the rest of the edit that brought it is refused.

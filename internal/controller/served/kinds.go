@@ -52,7 +52,7 @@ func (k *Kinds) TenantTest(ctx context.Context) func(*helmv2.HelmRelease) bool {
 	makesTenants := map[string]bool{}
 	for _, def := range definitions(ctx, k.cached) {
 		if served := def.Served(); served != nil {
-			makesTenants[served.Spec.Application.Kind] = definition.MakesTenants(served)
+			makesTenants[served.Spec.Application.Kind] = definition.MakesTenants(&def)
 		}
 	}
 	return func(hr *helmv2.HelmRelease) bool {

@@ -94,7 +94,7 @@ func (r *reconciler) workloadChanged(ctx context.Context, q queue, object, befor
 func (r *reconciler) definitionChanged(ctx context.Context, q queue, object, before client.Object) {
 	makesTenants := func(o client.Object) bool {
 		def, ok := o.(*cozyv1.ApplicationDefinition)
-		return ok && def.Served() != nil && definition.MakesTenants(def.Served())
+		return ok && definition.MakesTenants(def)
 	}
 	if makesTenants(object) != makesTenants(before) {
 		r.enqueueAll(ctx, q)
