@@ -115,6 +115,8 @@ func TestTheGuidesPlansAreQuotedAndBilled(t *testing.T) {
 	}
 	admin.Chandler("resume", "site/shop").OK(t)
 	resumed := onPlan(t, app.WaitReady(t), "L")
+	// Usage is counted in whole seconds, so what ends in the second of its start costs nothing.
+	metered.Workload(t, env, app.Namespace, "plan-site-shop", func(*cozyv1.Workload) bool { return time.Since(resumed) > 2*time.Second })
 	app.Delete(t)
 	metered.Gone(t, env, &cozyv1.Workload{ObjectMeta: metav1.ObjectMeta{Namespace: app.Namespace, Name: "plan-site-shop"}})
 	paid := paidFor(quoted.Report(t, env, app.Namespace, resumed, time.Now().Add(time.Second)))
