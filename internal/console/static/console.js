@@ -1,4 +1,4 @@
-// Every page works without this script. It keeps pages current, searches as you type, and spares reloads.
+// Every page works without script. This file has what the other scripts share, and what any page may hold.
 "use strict";
 
 const one = (selector, root = document) => root.querySelector(selector);
@@ -41,85 +41,7 @@ function filter(input) {
 }
 on("input", "[data-filter]", filter);
 
-// Opening every group for a short search would lay out the whole form on each key.
-const mostOpened = 60;
-
-function searchSettings(input) {
-  const root = one("#more > .fields");
-  const terms = termsOf(input);
-  const groups = [];
-  let found = 0;
-  const visit = (container) => [...container.children].filter((item) => {
-    if (item.matches(".group")) {
-      item.hidden = visit(item.lastElementChild) === 0;
-      groups.push(item);
-    } else {
-      item.hidden = !matches(terms, `${item.dataset.path} ${item.firstElementChild.textContent}`);
-      found += item.hidden ? 0 : 1;
-    }
-    return !item.hidden;
-  }).length;
-  visit(root);
-  for (const group of groups) group.open = terms.length > 0 && !group.hidden && found <= mostOpened;
-  one("#more").classList.toggle("searching", terms.length > 0);
-  one("#search-result").textContent = terms.length ? `${found || "No"} ${found === 1 ? "setting matches" : "settings match"}.` : "";
-}
-on("input", "#search-settings", searchSettings);
-
-// Live status.
-
-const drawn = new Map(all("[data-live]").map((part) => [part.id, part.outerHTML]));
-
-async function refresh() {
-  const { response, page } = await load(location.pathname);
-  if (response.status >= 500 || response.status === 429) throw new Error(response.statusText);
-  if (!one("[data-live]", page)) return location.replace(location.pathname); // it is gone, or we are signed out
-  const state = one("#state")?.textContent;
-  for (const fresh of all("[data-live]", page)) {
-    const part = document.getElementById(fresh.id);
-    if (part.matches("[data-held]") || drawn.get(fresh.id) === fresh.outerHTML) continue;
-    drawn.set(fresh.id, fresh.outerHTML);
-    replace(part, fresh);
-  }
-  all("[data-filter]").forEach(filter);
-  if (state !== one("#state")?.textContent) announce(`${one("h1").textContent}: ${one("#state").textContent}`);
-}
-
-let timer;
-let refreshing = false;
-async function poll() {
-  if (document.hidden || refreshing) return;
-  refreshing = true;
-  one("#stale").hidden = await refresh().then(() => true, () => false);
-  refreshing = false;
-  schedule();
-}
-function schedule() {
-  clearTimeout(timer);
-  timer = setTimeout(poll, one(".state.busy, .state.warning") ? 1500 : 5000);
-}
-if (drawn.size > 0) {
-  schedule();
-  document.addEventListener("visibilitychange", poll);
-}
-
-// Credentials.
-
-function conceal() {
-  const part = one("#credentials[data-held]");
-  if (part?.concealed) replace(part, part.concealed);
-  return Boolean(part?.concealed);
-}
-on("submit", "#credentials form", async (form, event) => {
-  event.preventDefault();
-  const fresh = await load(form.action, new URLSearchParams(new FormData(form))).then(({ page }) => one("#credentials", page), () => null);
-  if (!fresh) return form.submit();
-  const shown = one("#credentials"); // after a double click, it is revealed already
-  fresh.concealed = shown.concealed ?? shown;
-  replace(shown, fresh);
-});
-on("click", "#conceal", (_, event) => conceal() && event.preventDefault());
-addEventListener("pagehide", conceal); // so that the Back button does not show them again
+// Copying and confirming.
 
 on("click", "[data-copy]", async (button) => {
   const value = one("[data-value]", button.parentElement);
@@ -134,76 +56,11 @@ on("click", "[data-copy]", async (button) => {
   setTimeout(() => { button.textContent = "Copy"; }, 2000);
 });
 
-// The editor.
-
-let unsaved = Boolean(one("[data-unsaved]"));
-on("input", "#editor [name]", () => { unsaved = true; });
-on("click", ".actions a", () => { unsaved = false; });
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
-
-// A row is added or removed by the server, in place.
-async function changeRows(form, button) {
-  const body = new URLSearchParams(new FormData(form, button));
-  form.inert = true;
-  const fresh = await load(form.action, body).then(({ page }) => one("#editor", page), () => null);
-  form.inert = false;
-  if (!fresh) {
-    button.dataset.plain = "true";
-    return form.requestSubmit(button);
-  }
-  const search = one("#search-settings")?.value;
-  const open = all("details[open]", form).map((details) => details.id);
-  form.replaceWith(fresh);
-  if (search) searchSettings(Object.assign(one("#search-settings"), { value: search }));
-  for (const id of open) document.getElementById(id)?.setAttribute("open", "");
-  const target = one("[data-focus]", fresh) ?? one("#problems");
-  (target && one("input, select, textarea", target) || target)?.focus();
-  unsaved = true;
-}
-on("submit", "#editor, #confirm", (form, event) => {
-  const button = event.submitter;
-  if (!["add", "remove"].includes(button?.name) || button.dataset.plain) {
-    unsaved = false;
-    return;
-  }
-  event.preventDefault();
-  changeRows(form, button);
-});
-
-// Text that has one line behaves like a one-line control. Shift+Enter starts a second.
-on("keydown", "#editor textarea.text", (area, event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing || area.value.includes("\n")) return;
-  event.preventDefault();
-  area.form.requestSubmit(one("#review"));
-});
-on("keydown", "#search-settings", (_, event) => event.key === "Enter" && event.preventDefault());
-on("click", "#problems a", (link, event) => {
-  event.preventDefault();
-  const target = document.getElementById(link.hash.slice(1));
-  for (let details = target.closest("details"); details; details = details.parentElement.closest("details")) details.open = true;
-  (target.matches("details, div") ? one("summary, input, select, textarea, button", target) : target).focus();
-});
-
 function checkName(input) {
   one("#destroy").disabled = input.value.trim() !== input.dataset.confirm;
 }
 on("input", "[data-confirm]", checkName);
 all("[data-confirm]").forEach(checkName);
-
-// Usage.
-
-let latest;
-on("change", "[data-instant]", async (form) => {
-  const url = latest = `${form.action}?${new URLSearchParams(new FormData(form))}`;
-  form.ariaBusy = "true";
-  const fresh = await load(url).then(({ page }) => one("[data-instant]", page), () => null);
-  if (url !== latest) return;
-  if (!fresh) return location.assign(url);
-  history.replaceState(null, "", url);
-  const focused = document.activeElement.id;
-  one("[data-instant]").replaceWith(fresh);
-  document.getElementById(focused)?.focus({ preventScroll: true });
-});
 
 // Menus.
 

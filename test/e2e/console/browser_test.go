@@ -193,7 +193,7 @@ func TestTextAndIconsNeverRunInChromium(t *testing.T) {
 	for _, path := range []string{"/catalog", "/apps", "/order/pranks", "/apps/pranks/one", "/apps/pranks/one/edit", "/apps/pranks/one/delete"} {
 		tab.Open(c.Origin + base + path)
 		tab.Sees("main", markup)
-		tab.Until(`!document.querySelector(".planted") && document.scripts.length === 1 && document.querySelector('img[src*="/pranks"]').naturalWidth === 9`)
+		tab.Until(`!document.querySelector(".planted, script:not([src])") && document.querySelector('img[src*="/pranks"]').naturalWidth === 9`)
 	}
 	header := c.Get("/icons/pranks").Header
 	if header.Get("Content-Disposition") != "attachment" || !strings.HasSuffix(header.Get("Content-Security-Policy"), "sandbox") {
