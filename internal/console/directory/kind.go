@@ -6,13 +6,11 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
@@ -38,14 +36,6 @@ type Kind struct {
 	Image *Image
 	// Shape is computed on first use.
 	Shape func() (Shape, error)
-}
-
-// Shape is what an application of a kind may hold.
-type Shape struct {
-	// Schema is that of the whole object.
-	Schema *apiextensionsv1.JSONSchemaProps
-	// Reserved holds the paths that users cannot set.
-	Reserved [][]string
 }
 
 // Image is an icon. Its content is not to be trusted.
@@ -106,28 +96,6 @@ func chooseVersion(versions []cozyv1.Version) (cozyv1.Version, bool) {
 	return slices.MaxFunc(served, func(a, b cozyv1.Version) int {
 		return cmp.Or(cmp.Compare(merit(a), merit(b)), version.CompareKubeAwareVersionStrings(a.Name, b.Name))
 	}), true
-}
-
-func shapeOf(def *cozyv1.ApplicationDefinition, group string, chosen cozyv1.Version) (Shape, error) {
-	compiled, errs := definition.CompileAccepted(def, definition.Platform{Group: group})
-	if len(errs) > 0 {
-		return Shape{}, fmt.Errorf("definition %s: %w", def.Name, errs.ToAggregate())
-	}
-	var shape Shape
-	for _, v := range compiled.CRD.Spec.Versions {
-		if v.Name == chosen.Name {
-			shape.Schema = v.Schema.OpenAPIV3Schema
-		}
-	}
-	if chosen.Storage {
-		for _, path := range compiled.FixedPaths {
-			shape.Reserved = append(shape.Reserved, append([]string{"spec"}, path...))
-		}
-	}
-	if def.Spec.Release.Chart == nil {
-		shape.Reserved = append(shape.Reserved, []string{"appVersion"})
-	}
-	return shape, nil
 }
 
 func decodeIcon(encoded string) *Image {
