@@ -25,6 +25,10 @@ rules:
 - apiGroups: [batch]
   resources: [cronjobs, jobs]
   verbs: [get, list]
+# The dry run of a deletion names the volumes that would stay.
+- apiGroups: [""]
+  resources: [persistentvolumeclaims]
+  verbs: [get]
 # It marks the namespaces above a protected application.
 - apiGroups: [""]
   resources: [namespaces]

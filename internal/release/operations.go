@@ -16,6 +16,9 @@ import (
 // version of Chandler would drop what it does not know.
 const OperationsAnnotation = "chandler.io/operations"
 
+// BeforePauseAnnotation on an application's object records what its fields were before a pause. It is written together with them.
+const BeforePauseAnnotation = "chandler.io/before-pause"
+
 // Operations is what has been asked of an application beside its spec, and how far that has got.
 type Operations struct {
 	// Paused and Protected are as the user wrote them, so that false reads back as false. ProtectedLabel is what protects.

@@ -10,11 +10,9 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/chandler-io/chandler/internal/kube/podowner"
+	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/values"
 )
-
-// heldAnnotation on an object records what its fields were before a pause. It is written together with them.
-const heldAnnotation = "chandler.io/before-pause"
 
 const heldFormat = 1
 
@@ -54,12 +52,12 @@ var stops = map[schema.GroupVersionKind][]hold{
 
 func readHeld(object *unstructured.Unstructured) (heldRecord, error) {
 	record := heldRecord{Format: heldFormat, Was: map[string]any{}}
-	text, found := object.GetAnnotations()[heldAnnotation]
+	text, found := object.GetAnnotations()[release.BeforePauseAnnotation]
 	if !found {
 		return record, nil
 	}
 	if err := utiljson.Unmarshal([]byte(text), &record); err != nil || record.Format != heldFormat || record.Was == nil {
-		return record, fmt.Errorf("annotation %s of %s is not a record of format %d; mend or remove it", heldAnnotation, podowner.Name(object), heldFormat)
+		return record, fmt.Errorf("annotation %s of %s is not a record of format %d; mend or remove it", release.BeforePauseAnnotation, podowner.Name(object), heldFormat)
 	}
 	return record, nil
 }
@@ -79,7 +77,7 @@ func applyHolds(object *unstructured.Unstructured, holds []hold) error {
 	}
 	if len(record.Was) > 0 {
 		text, _ := json.Marshal(record) // its values have come from JSON
-		values.Set(object.Object, values.Path{"metadata", "annotations", heldAnnotation}, string(text))
+		values.Set(object.Object, values.Path{"metadata", "annotations", release.BeforePauseAnnotation}, string(text))
 	}
 	return nil
 }
@@ -100,6 +98,6 @@ func liftHolds(object *unstructured.Unstructured, holds []hold) error {
 			values.Set(object.Object, h.path, was)
 		}
 	}
-	values.Remove(object.Object, values.Path{"metadata", "annotations", heldAnnotation})
+	values.Remove(object.Object, values.Path{"metadata", "annotations", release.BeforePauseAnnotation})
 	return nil
 }

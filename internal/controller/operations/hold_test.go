@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/chandler-io/chandler/internal/kube/podowner"
+	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/values"
 )
 
@@ -66,7 +67,7 @@ func TestADamagedRecordIsNeitherUsedNorLost(t *testing.T) {
 	for _, text := range []string{"", "3", `{"format":2,"was":{}}`, `{"format":1,"was":null}`} {
 		for _, change := range []holdChange{applyHolds, liftHolds} {
 			object := statefulSet(t, "replicas: 0")
-			object.SetAnnotations(map[string]string{heldAnnotation: text})
+			object.SetAnnotations(map[string]string{release.BeforePauseAnnotation: text})
 			before := object.DeepCopy()
 			if err := change(object, stops[podowner.StatefulSet]); err == nil || !strings.Contains(err.Error(), "StatefulSet/a") || !cmp.Equal(before, object) {
 				t.Errorf("%q: got %v and %v", text, err, object)
