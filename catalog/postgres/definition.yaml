@@ -218,6 +218,10 @@ spec:
       storage: true
   dashboard:
     category: Databases
+    connect:
+      command: PGPASSWORD="$POSTGRES_PASSWORD" psql -h 127.0.0.1 -p 15432 -U "$POSTGRES_USERNAME"
+        "$POSTGRES_DATABASE"
+      forward: 15432:5432
     description: A relational database with streaming read replicas
     icon: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA2NCA2NCI+PHJlY3Qgd2lkdGg9IjY0IiBoZWlnaHQ9IjY0IiByeD0iMTQiIGZpbGw9IiMyZjVkOGEiLz48ZyBmaWxsPSJub25lIiBzdHJva2U9IiNmZmYiIHN0cm9rZS13aWR0aD0iMyI+PGVsbGlwc2UgY3g9IjMyIiBjeT0iMTkiIHJ4PSIxNSIgcnk9IjYiLz48cGF0aCBkPSJNMTcgMTl2MjZjMCA4IDMwIDggMzAgMFYxOU0xNyAzMmMwIDggMzAgOCAzMCAwIi8+PC9nPjwvc3ZnPgo=
     keysOrder:

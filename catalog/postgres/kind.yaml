@@ -133,6 +133,9 @@ spec:
     tags: [database, sql]
     weight: 10
     icon: !base64 icon.svg
+    connect:
+      forward: "15432:5432"
+      command: PGPASSWORD="$POSTGRES_PASSWORD" psql -h 127.0.0.1 -p 15432 -U "$POSTGRES_USERNAME" "$POSTGRES_DATABASE"
     keysOrder:
     - [spec, replicas]
     - [spec, version]

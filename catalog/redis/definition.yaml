@@ -140,6 +140,9 @@ spec:
       storage: true
   dashboard:
     category: Databases
+    connect:
+      command: REDISCLI_AUTH="$REDIS_PASSWORD" redis-cli -h 127.0.0.1 -p 16379
+      forward: 16379:6379
     description: An in-memory key-value store with automatic failover
     icon: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA2NCA2NCI+PHJlY3Qgd2lkdGg9IjY0IiBoZWlnaHQ9IjY0IiByeD0iMTQiIGZpbGw9IiNiMDQxM2UiLz48ZyBmaWxsPSJub25lIiBzdHJva2U9IiNmZmYiIHN0cm9rZS13aWR0aD0iMyIgc3Ryb2tlLWxpbmVqb2luPSJyb3VuZCI+PHBhdGggZD0iTTM2IDExIDE4IDM2aDEybC0yIDE3IDE4LTI1SDM0eiIvPjwvZz48L3N2Zz4K
     keysOrder:

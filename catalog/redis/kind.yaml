@@ -80,6 +80,9 @@ spec:
     tags: [database, cache]
     weight: 20
     icon: !base64 icon.svg
+    connect:
+      forward: "16379:6379"
+      command: REDISCLI_AUTH="$REDIS_PASSWORD" redis-cli -h 127.0.0.1 -p 16379
     keysOrder:
     - [spec, replicas]
     - [spec, resources]

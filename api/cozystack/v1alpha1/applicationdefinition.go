@@ -305,4 +305,17 @@ type Dashboard struct {
 	// KeysOrder lists the paths of the fields that a form shows first.
 	KeysOrder [][]string `json:"keysOrder,omitempty"`
 	Module    bool       `json:"module,omitempty"`
+	// Connect is how users reach an application from their own machine.
+	// +optional
+	Connect *Connect `json:"connect,omitempty"`
+}
+
+// Connect is shown to users as it is written, for them to paste into a shell. Chandler never runs it.
+type Connect struct {
+	// Forward is the [LOCAL:]PORT of "chandler port-forward".
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}:)?[a-z0-9][-a-z0-9]{0,14}$`
+	Forward string `json:"forward"`
+	// Command starts a client on that local port. It has the variables of "chandler credentials -o env".
+	// +kubebuilder:validation:MaxLength=1024
+	Command string `json:"command"`
 }

@@ -407,6 +407,23 @@ spec:
                 properties:
                   category:
                     type: string
+                  connect:
+                    description: Connect is how users reach an application from their
+                      own machine.
+                    properties:
+                      command:
+                        description: Command starts a client on that local port. It
+                          has the variables of "chandler credentials -o env".
+                        maxLength: 1024
+                        type: string
+                      forward:
+                        description: Forward is the [LOCAL:]PORT of "chandler port-forward".
+                        pattern: ^([0-9]{1,5}:)?[a-z0-9][-a-z0-9]{0,14}$
+                        type: string
+                    required:
+                    - command
+                    - forward
+                    type: object
                   description:
                     type: string
                   icon:
