@@ -96,7 +96,7 @@ func (c *cluster) catalogFetched(ctx context.Context) error {
 	return nil
 }
 
-// kindsAnswer finds and lists the kinds of the catalog and of --config, as kubectl would. A definition's
+// kindsAnswer finds, explains and lists the kinds of the catalog and of --config, as kubectl would. A definition's
 // status is not enough: it may be the last run's.
 func (c *cluster) kindsAnswer(ctx context.Context) error {
 	var definitions cozyv1.ApplicationDefinitionList
@@ -109,6 +109,10 @@ func (c *cluster) kindsAnswer(ctx context.Context) error {
 	}
 	if _, ok := discovered[billingv1.GroupVersion]; !ok || failed[billingv1.GroupVersion] != nil {
 		return fmt.Errorf("discovery lacks %s", billingv1.GroupVersion)
+	}
+	documents, err := c.Discovery.OpenAPIV3().Paths()
+	if err != nil {
+		return err
 	}
 	for _, def := range definitions.Items {
 		// A user's own definition may be refused, or rest on a webhook that is down. That harms only itself.
@@ -125,6 +129,9 @@ func (c *cluster) kindsAnswer(ctx context.Context) error {
 			list := cmp.Or(discovered[version], &metav1.APIResourceList{})
 			if !slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == plural }) {
 				return fmt.Errorf("discovery of %s lacks %s", version, plural)
+			}
+			if documents["apis/"+version.String()] == nil {
+				return fmt.Errorf("OpenAPI lacks %s", version)
 			}
 			if err := c.Discovery.RESTClient().Get().AbsPath("apis", c.AppsGroup, name, "namespaces", systemNamespace, plural).Do(ctx).Error(); err != nil {
 				return err
