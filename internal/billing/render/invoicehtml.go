@@ -14,9 +14,16 @@ import (
 //go:embed invoice.html
 var invoiceSource string
 
+// InvoiceStyle is the style sheet of InvoiceArticle. On a screen, it touches nothing outside that element.
+//
+//go:embed invoice.css
+var InvoiceStyle string
+
 var invoiceTemplate = sync.OnceValue(func() *template.Template {
 	// The template escapes markup. "text" also drops what would reorder a line, such as a change of writing direction.
-	return template.Must(template.New("invoice").Funcs(template.FuncMap{"text": terminal.Line, "time": readable}).Parse(invoiceSource))
+	return template.Must(template.New("invoice").Funcs(template.FuncMap{
+		"text": terminal.Line, "time": readable, "style": func() template.CSS { return template.CSS(InvoiceStyle) },
+	}).Parse(invoiceSource))
 })
 
 type invoicePage struct {
@@ -42,12 +49,21 @@ func (p invoicePage) Amount(exact string) amount {
 }
 
 // InvoiceHTML writes a page for print that has no script and loads nothing.
-func InvoiceHTML(w io.Writer, inv *invoice.Invoice) error {
+func InvoiceHTML(w io.Writer, inv *invoice.Invoice) error { return writeInvoice(w, "invoice", inv) }
+
+// InvoiceArticle returns the content of that page, for use in another.
+func InvoiceArticle(inv *invoice.Invoice) (template.HTML, error) {
+	var article strings.Builder
+	err := writeInvoice(&article, "article", inv)
+	return template.HTML(article.String()), err // html/template has escaped it
+}
+
+func writeInvoice(w io.Writer, part string, inv *invoice.Invoice) error {
 	sections, err := invoice.Sections(inv.Lines)
 	if err != nil {
 		return err
 	}
-	return invoiceTemplate().Execute(w, invoicePage{
+	return invoiceTemplate().ExecuteTemplate(w, part, invoicePage{
 		Invoice: inv, Head: headOf(inv), Foot: footOf(inv), Sections: sections,
 		SyntheticNotice: syntheticNotice, GapsNotice: gapsNotice, OtherTenants: otherTenants,
 	})
