@@ -19,6 +19,9 @@ import (
 
 // Application is the way to one application.
 type Application struct {
+	// DryRun has each change checked, and not made.
+	DryRun bool
+
 	config          *rest.Config
 	client          rest.Interface
 	kind            appkind.Kind
@@ -40,6 +43,11 @@ func Find(config *rest.Config, group, namespace, reference string) (*Application
 	if err != nil {
 		return nil, err
 	}
+	return At(config, kind, namespace, name)
+}
+
+// At is Find for a caller that knows the kind. It sends no request.
+func At(config *rest.Config, kind appkind.Kind, namespace, name string) (*Application, error) {
 	// The client for discovery has a timeout, which would cut a log short.
 	streaming := rest.CopyConfig(config)
 	streaming.NegotiatedSerializer = scheme.Codecs.WithoutConversion()

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
@@ -18,17 +20,34 @@ import (
 
 // Request asks for a restart or a rotation, by the name of its subresource.
 func (a *Application) Request(ctx context.Context, subresource string) error {
-	return a.at(a.client.Post(), subresource).Do(ctx).Error()
+	return a.change(ctx, a.at(a.client.Post(), subresource))
 }
 
-// SetPaused pauses or resumes. To resume removes the field, so that a manifest which lacks it has nothing to undo.
+// SetPaused pauses or resumes.
 func (a *Application) SetPaused(ctx context.Context, paused bool) error {
-	patch := `{"paused":null}`
-	if paused {
-		patch = `{"paused":true}`
+	return a.setFlag(ctx, "paused", paused)
+}
+
+// SetProtected refuses or allows the application's deletion.
+func (a *Application) SetProtected(ctx context.Context, protected bool) error {
+	return a.setFlag(ctx, "protected", protected)
+}
+
+// setFlag removes a field in place of setting it to false, so that a manifest which lacks it has nothing to undo.
+func (a *Application) setFlag(ctx context.Context, field string, on bool) error {
+	patch := fmt.Appendf(nil, `{%q:null}`, field)
+	if on {
+		patch = fmt.Appendf(nil, `{%q:true}`, field)
 	}
 	// A server from before this field would otherwise drop it, and say yes.
-	return a.at(a.client.Patch(types.MergePatchType)).Param("fieldValidation", "Strict").Body([]byte(patch)).Do(ctx).Error()
+	return a.change(ctx, a.at(a.client.Patch(types.MergePatchType)).Param("fieldValidation", "Strict").Body(patch))
+}
+
+func (a *Application) change(ctx context.Context, request *rest.Request) error {
+	if a.DryRun {
+		request.Param("dryRun", metav1.DryRunAll)
+	}
+	return request.Do(ctx).Error()
 }
 
 // Await waits until the application is Ready, or Paused. It tells report of each cause that stands in the way, since

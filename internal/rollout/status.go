@@ -39,6 +39,26 @@ func (r *Rollout) Status(ctx context.Context, watch bool, timeout time.Duration)
 	return nil
 }
 
+// Progress is where the rollout of a definition stands.
+type Progress struct {
+	// Done is set once it has succeeded, and Stuck if it has ended badly or cannot go on without a decision.
+	Done, Stuck, Paused bool
+	// Text says so in a sentence, with the next step.
+	Text   string
+	Counts cozyv1.Rollout
+	// Broken names some of the applications that it has broken, as NAMESPACE/NAME.
+	Broken []string
+}
+
+// ProgressOf reads a definition as Status does.
+func ProgressOf(def *cozyv1.ApplicationDefinition) Progress {
+	now := standingOf(def)
+	return Progress{
+		Done: now.outcome == succeeded, Stuck: now.outcome == failed, Paused: isPaused(def),
+		Text: now.text, Counts: *countsOf(def), Broken: def.Status.FailedApplications,
+	}
+}
+
 type outcome int
 
 const (

@@ -29,18 +29,25 @@ func Leftovers(ctx context.Context, c client.Reader, namespace string) ([]Leftov
 	}
 	var leftovers []Leftover
 	for _, w := range workloads.Items {
-		if w.DeletionTimestamp != nil || len(w.OwnerReferences) == 0 {
-			continue
+		if leftover, ok := LeftoverOf(&w); ok {
+			leftovers = append(leftovers, leftover)
 		}
-		leftover := Leftover{Namespace: w.Namespace, Name: w.Status.Type + "/" + w.OwnerReferences[0].Name, Holds: "a load balancer"}
-		for key, size := range w.Status.Resources {
-			if class, isVolume := strings.CutSuffix(string(key), cozyv1.StorageSuffix); isVolume {
-				leftover.Holds = size.String() + " of class " + class
-			}
-		}
-		leftovers = append(leftovers, leftover)
 	}
 	return leftovers, nil
+}
+
+// LeftoverOf describes the source of a Workload, if that is left over.
+func LeftoverOf(w *cozyv1.Workload) (Leftover, bool) {
+	if w.Labels[cozyv1.LeftOverLabel] != "true" || w.DeletionTimestamp != nil || len(w.OwnerReferences) == 0 {
+		return Leftover{}, false
+	}
+	leftover := Leftover{Namespace: w.Namespace, Name: w.Status.Type + "/" + w.OwnerReferences[0].Name, Holds: "a load balancer"}
+	for key, size := range w.Status.Resources {
+		if class, isVolume := strings.CutSuffix(string(key), cozyv1.StorageSuffix); isVolume {
+			leftover.Holds = size.String() + " of class " + class
+		}
+	}
+	return leftover, true
 }
 
 // PrintLeftovers writes a table to out, and what to do to notes.

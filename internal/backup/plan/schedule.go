@@ -16,6 +16,12 @@ type schedule struct {
 	zone *time.Location
 }
 
+// CheckSchedule returns the fault for which a plan would not run. Its text starts with the field.
+func CheckSchedule(text, timeZone string) error {
+	_, err := parseSchedule(text, timeZone, time.Now())
+	return err
+}
+
 func parseSchedule(text, timeZone string, now time.Time) (schedule, error) {
 	zone, err := time.LoadLocation(cmp.Or(timeZone, "UTC"))
 	if err != nil || timeZone == "Local" {
