@@ -1,19 +1,26 @@
 package console
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/quoteclient"
 	"github.com/chandler-io/chandler/internal/console/directory"
-	"github.com/chandler-io/chandler/internal/console/user"
+	"github.com/chandler-io/chandler/internal/console/spending"
 )
+
+// pricePatience is how long a page waits for a price or a cost before it does without.
+const pricePatience = 3 * time.Second
 
 type catalogPage struct {
 	Query      string
 	Categories []*category
+	// Prices says what the prices are for, or why there are none.
+	Prices string
 	// Matches tells whether the search found anything.
 	CanOrder, Matches bool
 }
@@ -26,50 +33,100 @@ type category struct {
 
 type offer struct {
 	*directory.Kind
+	// Price is that of the default settings, with its currency. If it is empty, NoPrice may say why.
+	Price, NoPrice string
+	// Unavailable says what it needs that the cluster lacks.
+	Unavailable string
 	// Words is what a search looks in.
-	Words             string
-	CanOrder, Matches bool
-}
-
-// permitted tells for each kind whether the user may do something to it.
-func (v *visit) permitted(verb string) []bool {
-	allowed := make([]bool, len(v.kinds))
-	v.eachKind(func(i int, kind *directory.Kind) { allowed[i] = v.scope.Can(v.ctx, verb, kind.Resource, "") })
-	return allowed
-}
-
-func (v *visit) eachKind(do func(int, *directory.Kind)) {
-	var group errgroup.Group
-	group.SetLimit(user.Parallel)
-	for i, kind := range v.kinds {
-		group.Go(func() error { do(i, kind); return nil })
-	}
-	_ = group.Wait() // no task returns an error
+	Words                      string
+	Preview, CanOrder, Matches bool
 }
 
 func (v *visit) showCatalog() error {
-	data := catalogPage{Query: v.r.URL.Query().Get("q")}
+	if !v.pages.Catalog {
+		return v.cannot("see the catalog")
+	}
+	catalog, note := v.priceCatalog()
+	data := catalogPage{Query: v.r.URL.Query().Get("q"), Prices: note}
 	terms := strings.Fields(strings.ToLower(data.Query))
-	canCreate, canList := v.permitted("create"), v.permitted("list")
-	for i, kind := range v.kinds {
-		if !canCreate[i] && (kind.PlatformOnly || !canList[i]) {
-			continue
-		}
-		if v.directory.Withholds(kind, v.scope.Namespace) {
-			continue
-		}
-		words := strings.ToLower(strings.Join(append([]string{kind.Singular, kind.Kind, kind.Category, kind.Description}, kind.Tags...), " "))
-		o := offer{Kind: kind, Words: words, CanOrder: canCreate[i],
-			Matches: !slices.ContainsFunc(terms, func(term string) bool { return !strings.Contains(words, term) })}
-		at := slices.IndexFunc(data.Categories, func(c *category) bool { return c.Name == kind.Category })
+	for _, o := range v.offers(catalog) {
+		o.Words = strings.ToLower(strings.Join(append([]string{o.Singular, o.Kind.Kind, o.Category, o.Description}, o.Tags...), " "))
+		o.Matches = !slices.ContainsFunc(terms, func(term string) bool { return !strings.Contains(o.Words, term) })
+		at := slices.IndexFunc(data.Categories, func(c *category) bool { return c.Name == o.Category })
 		if at < 0 {
-			at, data.Categories = len(data.Categories), append(data.Categories, &category{Name: kind.Category})
+			at, data.Categories = len(data.Categories), append(data.Categories, &category{Name: o.Category})
 		}
 		c := data.Categories[at]
 		c.Offers, c.Matches = append(c.Offers, o), c.Matches || o.Matches
 		data.CanOrder, data.Matches = data.CanOrder || o.CanOrder, data.Matches || o.Matches
 	}
 	return v.render(http.StatusOK, "catalog", "Catalog", data)
+}
+
+// priceCatalog returns nil if the prices cannot be had. The note is for the page in either case.
+func (v *visit) priceCatalog() (catalog *billingv1.Catalog, note string) {
+	if !v.scope.Can(v.ctx, "get", billingv1.Catalogs, billingv1.CatalogName) {
+		return nil, "Your role does not show prices."
+	}
+	ctx, cancel := context.WithTimeout(v.ctx, pricePatience)
+	defer cancel()
+	prices, err := quoteclient.New(v.client.Config)
+	if err == nil {
+		catalog, err = prices.Catalog(ctx, v.scope.Namespace)
+	}
+	switch {
+	case err != nil:
+		return nil, "Prices cannot be shown right now."
+	case catalog.Currency == "":
+		return catalog, "Your provider has set no prices."
+	}
+	return catalog, "Prices are for the default settings, before tax. The order form prices yours."
+}
+
+// offers returns the kinds that the namespace is offered. The catalog may be nil.
+func (v *visit) offers(catalog *billingv1.Catalog) (offers []offer) {
+	canCreate, canList := v.permitted("create"), v.permitted("list")
+	for i, kind := range v.kinds {
+		o := offer{Kind: kind, Preview: kind.Preview, CanOrder: canCreate[i]}
+		shown := canCreate[i] || (canList[i] && !kind.PlatformOnly)
+		if catalog != nil {
+			at := slices.IndexFunc(catalog.Offers, func(priced billingv1.Offer) bool { return priced.Kind == kind.Kind })
+			if shown = at >= 0; shown {
+				o.price(catalog.Offers[at], catalog.Currency)
+			}
+		}
+		if shown && !v.directory.Withholds(kind, v.scope.Namespace) {
+			offers = append(offers, o)
+		}
+	}
+	return offers
+}
+
+func (o *offer) price(priced billingv1.Offer, currency string) {
+	o.Preview, o.Unavailable = priced.Preview, priced.Unavailable
+	switch cost := spending.Cost(priced.MonthlyCost, priced.Incomplete); {
+	case currency == "" || o.MakesTenants:
+	case priced.MonthlyCost == "":
+		o.NoPrice = "Billed by use"
+	case cost == spending.NoPrice:
+		o.NoPrice = "No price yet"
+	default:
+		o.Price = cost + " " + currency
+	}
+}
+
+// offered keeps users from filling in a form whose order is bound to be refused.
+func offered(next handler) handler {
+	return func(v *visit) error {
+		if !v.directory.Withholds(v.kind, v.scope.Namespace) {
+			return next(v)
+		}
+		why := "Your provider does not offer it in " + v.scope.Namespace + "."
+		if v.kind.MakesTenants && !v.place.Tenant {
+			why = v.scope.Namespace + " is not the namespace of a tenant. Switch to one that is, such as tenant-root, and order it there."
+		}
+		return &refusal{http.StatusForbidden, v.kind.Singular + " cannot be ordered here", why}
+	}
 }
 
 // showIcon serves an image that may hold script. None runs in an img element; opened by itself, it is

@@ -49,8 +49,8 @@ type console struct {
 	config    *rest.Config
 	gate      *auth.Gate
 	directory *directory.Directory
-	// visible remembers for a moment which namespaces a user may see.
-	visible *utilcache.LRUExpireCache
+	// visible remembers for a moment which namespaces a user may see, and costs what they were told of an application.
+	visible, costs *utilcache.LRUExpireCache
 }
 
 // Run serves until ctx ends. It calls announce with the address to open once it is listening.
@@ -58,7 +58,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options, announce func(a
 	if err := opts.validate(); err != nil {
 		return err
 	}
-	c := &console{Options: opts, config: rest.CopyConfig(config), visible: utilcache.NewLRUExpireCache(1000)}
+	c := &console{Options: opts, config: rest.CopyConfig(config), visible: utilcache.NewLRUExpireCache(1000), costs: utilcache.NewLRUExpireCache(1000)}
 	c.config.QPS = -1 // kube-apiserver's priority and fairness does the limiting, for each user
 	listener, err := net.Listen("tcp", opts.Listen)
 	if err != nil {

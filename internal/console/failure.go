@@ -4,6 +4,10 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/klog/v2"
@@ -22,43 +26,110 @@ var (
 	errSignedOut = errors.New("not signed in")
 )
 
+type failurePage struct {
+	*refusal
+	// Cause is the error itself, for those who run the platform.
+	Cause string
+}
+
 // fail answers with a page that says what went wrong.
 func (v *visit) fail(err error) {
 	if errors.Is(err, errSignedOut) || (apierrors.IsUnauthorized(err) && !v.proxied && !v.gate.UsesLink()) {
 		v.client, v.scope = nil, nil
 		if v.r.Method == http.MethodGet {
-			_ = v.redirect(signInPath + "?" + url.Values{"next": {v.r.URL.Path}}.Encode())
+			_ = v.redirect(signInPath + "?" + url.Values{"next": {v.r.URL.RequestURI()}}.Encode())
 			return
 		}
 		err = &refusal{http.StatusUnauthorized, "You are signed out", "Nothing was changed. Sign in again in another tab, then send this form again."}
 	}
-	shown, ok := errors.AsType[*refusal](err)
-	if !ok {
-		shown = v.explain(err)
+	shown := v.failureOf(err)
+	if v.submitted() && isOutage(shown.Status) {
+		shown.Text = "There is no telling whether this was done. Look before you ask for it again."
 	}
 	if err := v.render(shown.Status, "failure", shown.Title, shown); err != nil {
 		http.Error(v.w, shown.Title, shown.Status)
 	}
 }
 
+func (v *visit) failureOf(err error) failurePage {
+	if shown, ok := errors.AsType[*refusal](err); ok {
+		return failurePage{refusal: new(*shown)}
+	}
+	shown := failurePage{refusal: v.explain(err)}
+	if isOutage(shown.Status) && v.client != nil && v.client.IsProvider(v.ctx) {
+		shown.Cause = err.Error()
+	}
+	return shown
+}
+
+// isOutage tells whether the same request may well succeed later.
+func isOutage(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
+}
+
+// explain puts an error of the cluster in a tenant's words. That of an outage names the platform's addresses, and is left out.
 func (v *visit) explain(err error) *refusal {
 	switch status := statusOf(err); {
 	case status == http.StatusUnauthorized:
 		return &refusal{status, "The cluster does not accept your credentials", "They may have expired. Renew them and reload this page."}
 	case status == http.StatusForbidden:
-		return &refusal{status, "You are not allowed to do that", err.Error()}
+		return &refusal{status, "You are not allowed to do that", plainly(err)}
 	case status == http.StatusNotFound && v.name != "":
 		return &refusal{status, v.name + " is not here", "It has been deleted, or it never existed."}
-	case status < http.StatusInternalServerError:
-		return &refusal{status, "The cluster refused this", err.Error()}
+	case !isOutage(status):
+		return &refusal{status, "This was refused", plainly(err)}
 	default:
 		if v.r.Context().Err() == nil {
 			// The error itself stays out of the log: the cluster's messages can quote values.
 			klog.InfoS("A request failed", "route", v.r.Pattern, "status", status)
 		}
-		if v.client == nil { // its text names the cluster's address, which is not for strangers
-			return &refusal{status, "The cluster is not answering", "Try again in a moment."}
-		}
-		return &refusal{status, "Something went wrong", err.Error()}
+		return &refusal{status, "The platform is not answering", "The fault is not yours. If it lasts, tell your provider."}
 	}
 }
+
+var (
+	// preamble matches the starts of the cluster's refusals, which name the object and the policy.
+	preamble = regexp.MustCompile(`^(?:Operation cannot be fulfilled on )?\S+ "[^"]*"(?: is forbidden| is invalid)?: ` +
+		`(?:ValidatingAdmissionPolicy '[^']*' with binding '[^']*' denied request: )?`)
+	lacksRole = regexp.MustCompile(`^User "[^"]*" cannot `)
+)
+
+// plainly returns the cause of a refusal as a sentence.
+func plainly(err error) string {
+	cause := preamble.ReplaceAllString(err.Error(), "")
+	if lacksRole.MatchString(cause) {
+		return "Your role does not allow it."
+	}
+	return sentence(cause)
+}
+
+// sentence leaves a first word as it is if that looks like a name.
+func sentence(text string) string {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return ""
+	}
+	if word, _, _ := strings.Cut(text, " "); !strings.ContainsAny(word, "-./") {
+		first, size := utf8.DecodeRuneInString(text)
+		text = string(unicode.ToUpper(first)) + text[size:]
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}
+
+// section is a part of a page that can fail, or be closed to the user, by itself.
+type section[T any] struct {
+	Items            []T
+	Withheld, Failed bool
+}
+
+func (s *section[T]) set(items []T, err error) {
+	s.Items = items
+	if apierrors.IsForbidden(err) {
+		s.Withheld = true
+	} else if err != nil {
+		s.Failed = true
+	}
+}
+
+// None tells whether there is known to be nothing.
+func (s section[T]) None() bool { return len(s.Items) == 0 && !s.Withheld && !s.Failed }

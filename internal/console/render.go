@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -15,7 +16,9 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"github.com/chandler-io/chandler/internal/billing/render"
 	"github.com/chandler-io/chandler/internal/console/spending"
+	"github.com/chandler-io/chandler/internal/console/user"
 )
 
 //go:embed templates/* static
@@ -26,7 +29,7 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"asset": func(name string) string { return "/static/" + name + "?v=" + assetsDigest() },
 		"ago":   ago, "moment": spending.Moment, "stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"count": count,
+		"count": count, "sentence": sentence, "join": strings.Join, "date": func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") },
 	}).ParseFS(files, "templates/_*.html"))
 	all := map[string]*template.Template{}
 	names, _ := fs.Glob(files, "templates/[a-z]*.html") // the pattern is valid
@@ -43,12 +46,17 @@ var assetsDigest = sync.OnceValue(func() string {
 		content, _ := files.ReadFile(name)
 		sum.Write(content)
 	}
+	sum.Write([]byte(render.InvoiceStyle))
 	return fmt.Sprintf("%x", sum.Sum(nil)[:6])
 })
 
 func serveStatic(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Query().Get("v") == assetsDigest() {
 		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
+	}
+	if r.PathValue("file") == "invoice.css" {
+		http.ServeContent(w, r, "invoice.css", time.Time{}, strings.NewReader(render.InvoiceStyle))
+		return
 	}
 	http.ServeFileFS(w, r, files, "static/"+path.Base(r.PathValue("file")))
 }
@@ -59,21 +67,35 @@ type page struct {
 	// Section is the part of the navigation that the page belongs to.
 	Section string
 	// Base starts the paths of the namespace's pages.
-	Namespace, Base      string
-	User, CSRF           string
-	CanSignOut, HasUsage bool
-	Warnings             []string
-	Data                 any
+	Namespace, Base string
+	Pages           user.Pages
+	// Switch is the address of the same page in other tenants.
+	Switch                            string
+	User, ShortUser, CSRF             string
+	CanSignOut, IsProvider, Suspended bool
+	// Retries is set on the page of an outage, which gives way to the real one as soon as there is that.
+	Retries  bool
+	Warnings []string
+	Data     any
 }
 
+// sections has the pages that belong to a part of the navigation with another name.
+var sections = map[string]string{"order": "catalog", "backups": "apps", "restores": "apps", "leftovers": "tenant", "invoices": "tenant"}
+
 func (v *visit) render(status int, name, title string, data any) error {
-	p := page{Title: title, CSRF: v.gate.CSRF(v.w, v.r), Data: data}
+	p := page{Title: title, CSRF: v.gate.CSRF(v.w, v.r), Data: data, Retries: isOutage(status) && v.r.Method == http.MethodGet}
+	p.Section = strings.TrimPrefix(v.r.URL.Path, "/")
 	if v.client != nil {
-		p.User, p.CanSignOut, p.Warnings = v.client.Username, !v.proxied, v.client.Warnings()
+		p.User, p.ShortUser, p.CanSignOut, p.Warnings = v.client.Username, v.client.ShortName(), !v.proxied, v.client.Warnings()
+		p.IsProvider = v.client.IsProvider(v.ctx)
 	}
 	if v.scope != nil {
-		p.Namespace, p.Base, p.HasUsage = v.scope.Namespace, "/t/"+v.scope.Namespace, v.scope.CanReadUsage(v.ctx)
-		p.Section, _, _ = strings.Cut(strings.TrimPrefix(v.r.URL.Path, p.Base+"/"), "/")
+		p.Namespace, p.Base, p.Pages, p.Suspended = v.scope.Namespace, "/t/"+v.scope.Namespace, v.pages, v.scope.Suspended()
+		first, _, _ := strings.Cut(strings.TrimPrefix(v.r.URL.Path, p.Base+"/"), "/")
+		p.Section = cmp.Or(sections[first], first)
+		query := keptQuery(v.r.URL.Query())
+		query.Set("section", p.Section)
+		p.Switch = "/tenants?" + query.Encode()
 	}
 	var body bytes.Buffer
 	if err := pages()[name].ExecuteTemplate(&body, "layout", p); err != nil {

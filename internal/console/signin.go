@@ -16,7 +16,7 @@ const signInPath = "/signin"
 
 var (
 	// ownPage matches the only places that a sign-in may lead to.
-	ownPage    = regexp.MustCompile(`^/t(/[a-z0-9][-a-z0-9]*)+$`)
+	ownPage    = regexp.MustCompile(`^/(platform|tenants|t(/[a-z0-9][-.a-z0-9]*)+)(\?[-+%&=.\w]*)?$`)
 	tokenShape = regexp.MustCompile(`^[!-~]+$`)
 )
 

@@ -3,7 +3,9 @@ package console
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"maps"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +26,8 @@ type tenantsPage struct {
 	Tenants, Others []tenantLink
 	// Partial is true if the list was guessed from the user's groups.
 	Partial bool
+	// Kept is what a switch by name takes along.
+	Kept url.Values
 }
 
 type tenantLink struct {
@@ -87,7 +91,7 @@ func (v *visit) seesAllBelow() bool {
 	return err != nil || countBelow(visible) >= below
 }
 
-// land redirects to the catalog of the user's own tenant, or else of the first that the user can see.
+// land redirects to the user's own tenant, or else to the first that the user can see.
 func (v *visit) land() error {
 	found, err := v.client.Filter(v.ctx, v.likely(), v.kinds)
 	if err == nil && len(found) == 0 {
@@ -99,25 +103,58 @@ func (v *visit) land() error {
 	case len(found) == 0:
 		return v.redirect("/tenants")
 	}
-	return v.redirect(tenantPath(found[0].Name, "catalog"))
+	if err := v.enter(found[0].Name); err != nil {
+		return err
+	}
+	if v.pages.Catalog {
+		return v.redirect(v.path("catalog"))
+	}
+	return v.enterTenant()
+}
+
+// enterTenant redirects to the first of a namespace's pages that has anything for the user.
+func (v *visit) enterTenant() error {
+	switch {
+	case v.pages.Applications:
+		return v.redirect(v.path("apps"))
+	case v.pages.Usage:
+		return v.redirect(v.path("usage"))
+	case v.pages.Tenant:
+		return v.redirect(v.path("tenant"))
+	}
+	return v.redirect(v.path("catalog"))
+}
+
+// keptQuery returns the choices that go along to another tenant.
+func keptQuery(query url.Values) url.Values {
+	maps.DeleteFunc(query, func(key string, _ []string) bool { return key != "period" && key != "measure" })
+	return query
+}
+
+// switchPath returns the page of a namespace that a request to switch to it asks for.
+func switchPath(namespace string, query url.Values) string {
+	switch section := query.Get("section"); section {
+	case "catalog", "tenant":
+		return tenantPath(namespace, section)
+	case "usage":
+		return strings.TrimSuffix(tenantPath(namespace, "usage?"+keptQuery(maps.Clone(query)).Encode()), "?")
+	}
+	return "/t/" + namespace
 }
 
 func (v *visit) showTenants() error {
 	query := v.r.URL.Query()
 	if name := strings.TrimSpace(query.Get("namespace")); len(validation.IsDNS1123Label(name)) == 0 {
-		return v.redirect(tenantPath(name, "apps"))
-	}
-	section := "apps"
-	if wanted := query.Get("section"); wanted == "catalog" || wanted == "usage" {
-		section = wanted
+		return v.redirect(switchPath(name, query))
 	}
 	visible, complete, err := v.visibleNamespaces()
 	if err != nil {
 		return err
 	}
-	data, depths := tenantsPage{Partial: !complete}, map[string]int{}
+	data, depths := tenantsPage{Partial: !complete, Kept: keptQuery(maps.Clone(query))}, map[string]int{}
+	data.Kept.Set("section", query.Get("section"))
 	for _, namespace := range visible {
-		link := tenantLink{Name: namespace.Name, Path: tenantPath(namespace.Name, section)}
+		link := tenantLink{Name: namespace.Name, Path: switchPath(namespace.Name, query)}
 		if !namespace.Tenant {
 			data.Others = append(data.Others, link)
 			continue

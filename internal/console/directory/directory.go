@@ -22,6 +22,7 @@ import (
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/kube"
+	"github.com/chandler-io/chandler/internal/rollout"
 )
 
 // Namespace is a place where applications may be.
@@ -30,6 +31,26 @@ type Namespace struct {
 	Tenant bool
 	// Ancestors are the tenants above it, the root first.
 	Ancestors []string
+	// SuspendedFrom is set while it is suspended. Only those with rights in that namespace may write in this one.
+	SuspendedFrom string
+
+	labels labels.Set
+}
+
+// NamespaceOf reads a namespace's labels.
+func NamespaceOf(name string, set labels.Set) Namespace {
+	return Namespace{
+		Name: name, Tenant: cozyv1.IsTenant(name, set), Ancestors: cozyv1.Ancestors(name, set),
+		SuspendedFrom: set[cozyv1.SuspendedFromLabel], labels: set,
+	}
+}
+
+// Rollout is that of one definition.
+type Rollout struct {
+	rollout.Progress
+	Definition string
+	// Kind is nil if the definition has never been served.
+	Kind *Kind
 }
 
 // Directory follows the cluster's definitions and namespaces.
@@ -43,6 +64,7 @@ type Directory struct {
 type entry struct {
 	metav1.ObjectMeta
 	kind      *Kind
+	progress  rollout.Progress
 	namespace Namespace
 }
 
@@ -60,7 +82,7 @@ func Start(ctx context.Context, config *rest.Config, group string, lenient bool)
 			klog.ErrorS(err, "Leaving out a definition that cannot be read", "name", u.GetName())
 			return
 		}
-		e.kind = fromDefinition(&def, group)
+		e.kind, e.progress = fromDefinition(&def, group), rollout.ProgressOf(&def)
 	})
 	if lenient && apierrors.IsForbidden(err) {
 		d.published, err = &published{group: group, client: clients.Discovery}, nil
@@ -71,8 +93,7 @@ func Start(ctx context.Context, config *rest.Config, group string, lenient bool)
 		return nil, err
 	}
 	d.namespaces, err = follow(ctx, clients.Dynamic, schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}, func(u *unstructured.Unstructured, e *entry) {
-		e.Labels = u.GetLabels()
-		e.namespace = Namespace{Name: e.Name, Tenant: cozyv1.IsTenant(e.Name, e.Labels), Ancestors: cozyv1.Ancestors(e.Name, e.Labels)}
+		e.namespace = NamespaceOf(e.Name, u.GetLabels())
 	})
 	if err != nil && (!lenient || !apierrors.IsForbidden(err)) {
 		return nil, err
@@ -125,6 +146,31 @@ func (d *Directory) Kinds(ctx context.Context) ([]*Kind, error) {
 	return kinds, nil
 }
 
+// Rollouts returns those of all definitions, by name. They are for users who may list definitions.
+func (d *Directory) Rollouts() (all []Rollout) {
+	if d.definitions == nil {
+		return nil
+	}
+	for _, object := range d.definitions.List() {
+		e := object.(*entry)
+		all = append(all, Rollout{Progress: e.progress, Definition: e.Name, Kind: e.kind})
+	}
+	slices.SortFunc(all, func(a, b Rollout) int { return cmp.Compare(a.Definition, b.Definition) })
+	return all
+}
+
+// Namespace returns one namespace, if it is known to exist.
+func (d *Directory) Namespace(name string) (Namespace, bool) {
+	if d.namespaces == nil {
+		return Namespace{}, false
+	}
+	object, exists, _ := d.namespaces.GetByKey(name) // an informer's cache returns no errors
+	if !exists {
+		return Namespace{}, false
+	}
+	return object.(*entry).namespace, true
+}
+
 // Namespaces returns every namespace: tenants first, each followed by those below it. Known is false
 // if the account may not list them.
 func (d *Directory) Namespaces() (all []Namespace, known bool) {
@@ -146,18 +192,18 @@ func (d *Directory) Namespaces() (all []Namespace, known bool) {
 
 // Lacks tells whether a namespace is known not to exist.
 func (d *Directory) Lacks(namespace string) bool {
-	if d.namespaces == nil {
-		return false
-	}
-	_, exists, _ := d.namespaces.GetByKey(namespace) // an informer's cache returns no errors
-	return !exists
+	_, exists := d.Namespace(namespace)
+	return d.namespaces != nil && !exists
 }
 
 // Withholds tells whether a kind is known not to be offered in a namespace.
 func (d *Directory) Withholds(kind *Kind, namespace string) bool {
-	if d.namespaces == nil || kind.offeredTo == nil {
+	found, known := d.Namespace(namespace)
+	switch {
+	case !known:
 		return false
+	case kind.MakesTenants && !found.Tenant:
+		return true
 	}
-	object, exists, _ := d.namespaces.GetByKey(namespace) // an informer's cache returns no errors
-	return exists && !kind.offeredTo.Matches(labels.Set(object.(*entry).Labels))
+	return kind.offeredTo != nil && !kind.offeredTo.Matches(found.labels)
 }

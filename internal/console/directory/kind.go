@@ -30,6 +30,9 @@ type Kind struct {
 	PlatformOnly bool
 	Deprecated   bool
 	Preview      bool
+	MakesTenants bool
+	// These say which operations the kind has. Where its definition cannot be read, all are taken to be there.
+	Rotates, Pauses, HasBackups bool
 	// offeredTo is nil if the definition cannot be read.
 	offeredTo labels.Selector
 	// Image is the decoded icon, if there is a usable one.
@@ -59,11 +62,12 @@ func fromDefinition(def *cozyv1.ApplicationDefinition, group string) *Kind {
 	if !ok {
 		return nil
 	}
-	app := def.Spec.Application
+	app, operations := def.Spec.Application, def.Spec.Operations
 	kind := &Kind{
 		Kind: app.Kind, Resource: schema.GroupVersionResource{Group: group, Version: chosen.Name, Resource: app.Plural},
 		Prefix: def.Spec.Release.Prefix, PlatformOnly: app.PlatformOnly, Deprecated: chosen.Deprecated,
-		Preview: def.Spec.Preview, offeredTo: definition.OfferedTo(def),
+		Preview: def.Spec.Preview, offeredTo: definition.OfferedTo(def), MakesTenants: def.Annotations[cozyv1.TenantsAnnotation] == "true",
+		Rotates: operations.Rotate != nil, Pauses: operations.CannotPause == "", HasBackups: operations.Backup != nil,
 		Shape: sync.OnceValues(func() (Shape, error) { return shapeOf(def, group, chosen) }),
 	}
 	if def.Spec.Dashboard != nil {

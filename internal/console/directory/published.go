@@ -81,6 +81,8 @@ func (p *published) discover(ctx context.Context) (kinds []*Kind, _ error) {
 				err = fmt.Errorf("reading the schema of %s: %w", r.Kind, documentErr)
 			}
 			kind.Description, kind.Shape = found.Description, func() (Shape, error) { return Shape{Schema: found}, err }
+			_, kind.MakesTenants = found.Properties["status"].Properties["subTenants"]
+			kind.Rotates, kind.Pauses, kind.HasBackups = !kind.MakesTenants, !kind.MakesTenants, !kind.MakesTenants
 			kinds = append(kinds, kind.withDefaults())
 		}
 	}

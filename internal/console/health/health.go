@@ -21,6 +21,7 @@ const (
 	Busy    Tone = "busy"
 	Warning Tone = "warning"
 	Bad     Tone = "bad"
+	Neutral Tone = "neutral"
 )
 
 // State is a verdict for people.
@@ -43,7 +44,7 @@ var phases = map[appsv1.Phase]State{
 	appsv1.PhaseReady:      {Tone: Good, Summary: "It is up, with its current settings."},
 	appsv1.PhaseDegraded:   {Tone: Warning, Summary: "It was up with its current settings, and something has gone wrong since."},
 	appsv1.PhaseFailed:     {Tone: Bad, Summary: "It cannot come up with its current settings."},
-	appsv1.PhasePaused:     {Tone: Warning, Summary: "It is paused."},
+	appsv1.PhasePaused:     {Tone: Neutral, Summary: "It is paused."},
 	appsv1.PhaseDeleting:   {Tone: Busy, Summary: "It is being removed."},
 }
 
@@ -104,8 +105,11 @@ func Conditions(app *appsv1.Application) []State {
 		case c.Status == metav1.ConditionFalse && broken:
 			state.Tone, state.Summary, state.Detail = Bad, words.whenFalse, c.Message
 		case c.Status == metav1.ConditionFalse:
-			// That is usual on the way up or down.
+			// That is usual on the way up or down, and while it is paused.
 			state.Summary = words.whenFalse
+			if app.Status.Phase == appsv1.PhasePaused {
+				state.Tone = Neutral
+			}
 		}
 		states = append(states, state)
 	}

@@ -50,7 +50,7 @@ func TestOf(t *testing.T) {
 func TestALoadBalancerShowsOnlyAddressesThatItHas(t *testing.T) {
 	for count, want := range map[string]string{"0": "", "1": "1 address from public"} {
 		status := cozyv1.WorkloadStatus{Resources: corev1.ResourceList{"public" + cozyv1.AddressSuffix: resource.MustParse(count)}}
-		if got := strings.Join(describe(cozyv1.Workload{Status: status}).Resources, ", "); got != want {
+		if got := strings.Join(Describe(cozyv1.Workload{Status: status}).Resources, ", "); got != want {
 			t.Errorf("with %s addresses: %q, want %q", count, got, want)
 		}
 	}

@@ -20,6 +20,13 @@ type Role struct {
 	Workloads []Workload
 }
 
+// What a Workload can stand for.
+const (
+	Pod          = "Pod"
+	Volume       = "Volume"
+	LoadBalancer = "Load balancer"
+)
+
 // Workload is one pod, volume or load balancer.
 type Workload struct {
 	Name, What string
@@ -31,15 +38,18 @@ type Workload struct {
 type sourceWords struct{ name, operational, notOperational string }
 
 var sources = map[string]sourceWords{
-	"Pod":                   {"Pod", "Running", "Not ready"},
-	"PersistentVolumeClaim": {"Volume", "Bound", "Pending"},
-	"Service":               {"Load balancer", "Assigned", "Pending"},
+	"Pod":                   {Pod, "Running", "Not ready"},
+	"PersistentVolumeClaim": {Volume, "Bound", "Pending"},
+	"Service":               {LoadBalancer, "Assigned", "Pending"},
 }
 
-// Roles groups workloads by type.
+// Roles groups workloads by type. Those that stand for a backup or a plan are left out.
 func Roles(workloads []cozyv1.Workload, monitors []cozyv1.WorkloadMonitor) []Role {
 	byType := map[string][]cozyv1.Workload{}
 	for _, w := range workloads {
+		if _, isPlan := w.Status.Resources[cozyv1.PlanResource]; isPlan || w.Status.Kind == cozyv1.KindBackup {
+			continue
+		}
 		key := cmp.Or(w.Status.Type, "other")
 		byType[key] = append(byType[key], w)
 	}
@@ -47,7 +57,7 @@ func Roles(workloads []cozyv1.Workload, monitors []cozyv1.WorkloadMonitor) []Rol
 	for _, name := range slices.Sorted(maps.Keys(byType)) {
 		role := Role{Type: name, Replicas: replicas(byType[name], monitors)}
 		for _, w := range byType[name] {
-			role.Workloads = append(role.Workloads, describe(w))
+			role.Workloads = append(role.Workloads, Describe(w))
 		}
 		slices.SortFunc(role.Workloads, func(a, b Workload) int { return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Name, b.Name)) })
 		roles = append(roles, role)
@@ -69,7 +79,8 @@ func replicas(workloads []cozyv1.Workload, monitors []cozyv1.WorkloadMonitor) st
 	return fmt.Sprintf("%d of %d ready", ready, wanted)
 }
 
-func describe(w cozyv1.Workload) Workload {
+// Describe puts a Workload in words.
+func Describe(w cozyv1.Workload) Workload {
 	name, words := w.Name, sourceWords{"Workload", "Operational", "Not ready"}
 	if len(w.OwnerReferences) > 0 {
 		name, words = w.OwnerReferences[0].Name, cmp.Or(sources[w.OwnerReferences[0].Kind], words)

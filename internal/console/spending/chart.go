@@ -58,11 +58,7 @@ type Part struct {
 func newChart(r *billingv1.UsageReport, apps []*Application, measure Measure) Chart {
 	var chart Chart
 	for _, app := range apps[:min(len(apps), maxSeries)] {
-		name := app.Name
-		if slices.ContainsFunc(apps, func(other *Application) bool { return other != app && other.Name == name }) {
-			name += " in " + app.Tenant
-		}
-		chart.Legend = append(chart.Legend, name)
+		chart.Legend = append(chart.Legend, tellApart(app, apps))
 	}
 	if len(apps) > maxSeries {
 		chart.Legend[maxSeries-1] = fmt.Sprintf("%d others", len(apps)-maxSeries+1)
@@ -90,6 +86,20 @@ func newChart(r *billingv1.UsageReport, apps []*Application, measure Measure) Ch
 		chart.draw(i, stack, top)
 	}
 	return chart
+}
+
+// tellApart returns an application's name, with what sets it apart from others of that name.
+func tellApart(app *Application, all []*Application) string {
+	name := app.Name
+	if slices.ContainsFunc(all, func(other *Application) bool {
+		return other != app && other.Name == app.Name && other.Tenant == app.Tenant
+	}) {
+		name += " (" + app.Note + ")"
+	}
+	if slices.ContainsFunc(all, func(other *Application) bool { return other.Name == app.Name && other.Tenant != app.Tenant }) {
+		name += " in " + app.Tenant
+	}
+	return name
 }
 
 // addTicks chooses round values that reach the highest bar, and returns the last.

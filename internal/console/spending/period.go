@@ -1,6 +1,9 @@
 package spending
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Period is a window that users can choose.
 type Period struct {
@@ -19,7 +22,28 @@ func Periods(now time.Time) []Period {
 		{"90d", "Last 90 days", today.AddDate(0, 0, -89), now},
 	}
 	for end := now; len(periods) < 16; end, month = month, month.AddDate(0, -1, 0) {
-		periods = append(periods, Period{month.Format("2006-01"), month.Format("January 2006"), month, end})
+		periods = append(periods, monthUntil(month, end))
 	}
 	return periods
+}
+
+func monthUntil(start, end time.Time) Period {
+	return Period{start.Format("2006-01"), start.Format("January 2006"), start, end}
+}
+
+// Choose returns the period with a key, or the default for none, and choices that include it. Any past month is a period.
+func Choose(key string, now time.Time) (chosen Period, choices []Period, found bool) {
+	choices = Periods(now)
+	if key == "" {
+		return choices[0], choices, true
+	}
+	if i := slices.IndexFunc(choices, func(p Period) bool { return p.Key == key }); i >= 0 {
+		return choices[i], choices, true
+	}
+	month, err := time.Parse("2006-01", key)
+	if err != nil || month.After(now) || month.Unix() < 0 {
+		return Period{}, choices, false
+	}
+	chosen = monthUntil(month, month.AddDate(0, 1, 0))
+	return chosen, append(choices, chosen), true
 }

@@ -4,7 +4,6 @@ package spending
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -25,15 +24,27 @@ type Measure struct {
 // Resource is the use of one resource type and class.
 type Resource struct{ Label, Class, Quantity, Unit, UnitPrice, Cost string }
 
+// Title is what the other pages call an application.
+type Title struct {
+	// Note is its kind, or what else there is to say. Path is empty if it has no page.
+	Name, Note, Path string
+}
+
+// Namer finds the application that has a release.
+type Namer func(tenant, release string) Title
+
 // Application is what one application used. Its amounts follow the view's measures.
 type Application struct {
-	Name, Tenant string
+	Title
+	Tenant string
 	// Series is the index of its colour in the chart.
 	Series  int
 	Amounts []string
 
 	sums map[string]decimal.Decimal
 	days map[int64]decimal.Decimal
+	// unpriced is set if some of its usage has no price.
+	unpriced bool
 }
 
 // View is a report, ready to show.
@@ -45,24 +56,12 @@ type View struct {
 	Applications []*Application
 	Resources    []Resource
 	Gaps         []Gap
+	// Unpriced names what the cost leaves out.
+	Unpriced []string
 }
 
 // Gap is a time in which the meter could not see changes.
 type Gap struct{ From, To, Why string }
-
-type resourceWords struct{ label, unit string }
-
-var resourceNames = map[string]resourceWords{
-	billingv1.VCPUHours:                {"CPU", "vCPU-hours"},
-	billingv1.MemoryGiBHours:           {"Memory", "GiB-hours"},
-	billingv1.EphemeralStorageGiBHours: {"Scratch space", "GiB-hours"},
-	billingv1.PersistentVolumeGBHours:  {"Storage", "GB-hours"},
-	billingv1.IPAddressHours:           {"IP addresses", "address-hours"},
-	billingv1.LoadBalancerHours:        {"Load balancers", "balancer-hours"},
-	billingv1.PlanMonths:               {"Plans", "months"},
-	billingv1.BackupGBHours:            {"Backups", "GB-hours"},
-	billingv1.LifetimeHours:            {"Running time", "hours"},
-}
 
 var gapReasons = map[string]string{
 	billingv1.GapBeforeMetering:   "metering had not begun",
@@ -73,13 +72,15 @@ var gapReasons = map[string]string{
 
 // New lays out a report that is grouped by application with a step of a day. It charts the measure
 // with the given key, or else the first.
-func New(r *billingv1.UsageReport, measure string) *View {
+func New(r *billingv1.UsageReport, measure string, name Namer) *View {
 	v := &View{}
 	v.addTotals(&r.Report)
 	if len(v.Measures) > 0 {
-		v.Charted = v.Measures[max(0, slices.IndexFunc(v.Measures, func(m Measure) bool { return m.Key == measure }))]
+		// A cost that has no figure is nothing to chart.
+		chartable := slices.DeleteFunc(slices.Clone(v.Measures), func(m Measure) bool { return m.Total == NoPrice && len(v.Measures) > 1 })
+		v.Charted = chartable[max(0, slices.IndexFunc(chartable, func(m Measure) bool { return m.Key == measure }))]
 	}
-	v.addApplications(r.Report.Consumers)
+	v.addApplications(&r.Report, name)
 	v.Chart = newChart(r, v.Applications, v.Charted)
 	for _, gap := range r.Report.Gaps {
 		v.Gaps = append(v.Gaps, Gap{Moment(gap.StartTimestamp.Time), Moment(gap.EndTimestamp.Time), cmp.Or(gapReasons[gap.Reason], gap.Reason)})
@@ -92,19 +93,20 @@ func Moment(t time.Time) string { return t.UTC().Format("2 Jan 15:04:05") }
 
 func (v *View) addTotals(r *billingv1.Report) {
 	if r.Currency != "" {
-		v.Measures = append(v.Measures, Measure{Key: CostMeasure, Label: "Cost", Unit: r.Currency, Total: format(number(r.Cost))})
+		v.Measures = append(v.Measures, Measure{Key: CostMeasure, Label: "Cost", Unit: r.Currency, Total: Cost(r.Cost, len(r.Unpriced) > 0)})
 	}
+	v.Unpriced = Labels(r.Unpriced)
 	sums := map[string]decimal.Decimal{}
 	addTo(sums, r.Totals)
 	for _, total := range r.Totals {
-		names := cmp.Or(resourceNames[total.ResourceType], resourceWords{total.ResourceType, "unit-hours"})
+		names := wordsFor(total.ResourceType)
 		if !slices.ContainsFunc(v.Measures, func(m Measure) bool { return m.Key == total.ResourceType }) {
 			v.Measures = append(v.Measures, Measure{Key: total.ResourceType, Label: names.label, Unit: names.unit, Total: format(sums[total.ResourceType])})
 		}
 		resource := Resource{Label: names.label, Unit: names.unit, Class: total.StorageClass + total.Pool,
 			Quantity: format(number(total.Quantity.String())), UnitPrice: total.UnitPrice}
 		if total.Cost != "" {
-			resource.Cost, resource.UnitPrice = format(number(total.Cost)), cmp.Or(total.UnitPrice, "varies")
+			resource.Cost, resource.UnitPrice = Cost(total.Cost, lacksPrice(r, total)), cmp.Or(total.UnitPrice, "varies")
 		}
 		v.Resources = append(v.Resources, resource)
 	}
@@ -116,17 +118,20 @@ func addTo(sums map[string]decimal.Decimal, consumptions []billingv1.Consumption
 	}
 }
 
-func (v *View) addApplications(consumers []billingv1.Consumer) {
-	type name struct{ tenant, application string }
-	byName := map[name]*Application{}
-	for _, c := range consumers {
-		key := name{c.Tenant, c.Application}
-		app := byName[key]
+func (v *View) addApplications(r *billingv1.Report, name Namer) {
+	type release struct{ tenant, name string }
+	byRelease := map[release]*Application{}
+	for _, c := range r.Consumers {
+		key := release{c.Tenant, c.Application}
+		app := byRelease[key]
 		if app == nil {
-			app = &Application{Name: cmp.Or(c.Application, "No application"), Tenant: c.Tenant,
-				sums: map[string]decimal.Decimal{}, days: map[int64]decimal.Decimal{}}
-			byName[key], v.Applications = app, append(v.Applications, app)
+			app = &Application{Title: Title{Name: "No application"}, Tenant: c.Tenant, sums: map[string]decimal.Decimal{}, days: map[int64]decimal.Decimal{}}
+			if c.Application != "" {
+				app.Title = name(c.Tenant, c.Application)
+			}
+			byRelease[key], v.Applications = app, append(v.Applications, app)
 		}
+		app.unpriced = app.unpriced || lacksPrice(r, c.Consumptions...)
 		before := app.sums[v.Charted.Key]
 		addTo(app.sums, c.Consumptions)
 		app.sums[CostMeasure] = app.sums[CostMeasure].Add(number(c.Cost))
@@ -137,29 +142,7 @@ func (v *View) addApplications(consumers []billingv1.Consumer) {
 	for i, app := range v.Applications {
 		app.Series = min(i, maxSeries-1)
 		for _, m := range v.Measures {
-			app.Amounts = append(app.Amounts, format(app.sums[m.Key]))
+			app.Amounts = append(app.Amounts, formatPartial(app.sums[m.Key], m.Key == CostMeasure && app.unpriced))
 		}
 	}
-}
-
-// number reads one of a report's decimals. An absent one is zero.
-func number(text string) decimal.Decimal {
-	n, _ := decimal.NewFromString(text)
-	return n
-}
-
-// format rounds to hundredths, but never shows something as nothing.
-func format(n decimal.Decimal) string {
-	if n.IsPositive() && n.Round(2).IsZero() {
-		return "< 0.01"
-	}
-	return grouped(n.StringFixed(2))
-}
-
-func grouped(digits string) string {
-	end := strings.IndexByte(digits+".", '.')
-	for i := end - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
 }

@@ -3,6 +3,7 @@ package spending
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 func at(day, hour int) billingv1.Time {
 	return billingv1.NewTime(time.Date(2026, time.March, day, hour, 0, 0, 0, time.UTC))
 }
+
+func byRelease(_, release string) Title { return Title{Name: release} }
 
 func TestView(t *testing.T) {
 	cpu := []billingv1.Consumption{{ResourceType: billingv1.VCPUHours, Quantity: "1000"}}
@@ -30,7 +33,7 @@ func TestView(t *testing.T) {
 			},
 		},
 	}
-	view := New(report, "unknown")
+	view := New(report, "unknown", byRelease)
 	var got []string
 	for _, app := range view.Applications {
 		got = append(got, fmt.Sprint(app.Name, app.Amounts))
@@ -43,7 +46,7 @@ func TestView(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if got := New(report, billingv1.VCPUHours).Chart.Days[1].Total; got != "2,000.00 vCPU-hours" {
+	if got := New(report, billingv1.VCPUHours, byRelease).Chart.Days[1].Total; got != "2,000.00 vCPU-hours" {
 		t.Errorf("CPU on the second day: %s", got)
 	}
 }
@@ -53,7 +56,7 @@ func TestSmallApplicationsShareASeries(t *testing.T) {
 	for i := range 10 {
 		report.Report.Consumers = append(report.Report.Consumers, billingv1.Consumer{Application: fmt.Sprint(i), StartTimestamp: at(1, 0), Cost: fmt.Sprint(i + 1)})
 	}
-	parts := New(report, "").Chart.Days[0].Parts
+	parts := New(report, "", byRelease).Chart.Days[0].Parts
 	if last := parts[len(parts)-1]; len(parts) != maxSeries || last.Name != "4 others" || last.Amount != "10.00" {
 		t.Errorf("%d parts, the last %+v", len(parts), last)
 	}
@@ -75,6 +78,43 @@ func TestMonthsAdjoin(t *testing.T) {
 			if !p.End.After(p.Start) || i > 3 && (!p.End.Equal(periods[i-1].Start) || !p.End.Equal(p.Start.AddDate(0, 1, 0))) {
 				t.Errorf("at %s: %+v", now, p)
 			}
+		}
+	}
+}
+
+func TestAnyPastMonthCanBeChosen(t *testing.T) {
+	for key, want := range map[string]string{"": "Last 30 days", "7d": "Last 7 days", "2026-03": "March 2026", "2019-12": "December 2019",
+		"2026-04": "", "2026-13": "", "0001-01": "", "soon": ""} {
+		chosen, choices, found := Choose(key, at(15, 0).Time)
+		if chosen.Label != want || found != (want != "") || slices.Contains(choices, chosen) != found {
+			t.Errorf("%q: got %+v, %t", key, chosen, found)
+		}
+	}
+}
+
+func TestUsageWithoutAPriceIsNeverShownAsFree(t *testing.T) {
+	priced := billingv1.Consumption{ResourceType: billingv1.VCPUHours, Quantity: "1", UnitPrice: "1.999", Cost: "1.999"}
+	free := billingv1.Consumption{ResourceType: billingv1.MemoryGiBHours, Quantity: "1", UnitPrice: "0", Cost: "0"}
+	unpriced := billingv1.Consumption{ResourceType: billingv1.BackupGBHours, Quantity: "1"}
+	for want, consumer := range map[string]billingv1.Consumer{
+		"2.00":   {Cost: "1.999", Consumptions: []billingv1.Consumption{priced}},
+		"0.00":   {Cost: "0", Consumptions: []billingv1.Consumption{free}},
+		"≥ 1.99": {Cost: "1.999", Consumptions: []billingv1.Consumption{priced, unpriced}},
+		NoPrice:  {Cost: "0", Consumptions: []billingv1.Consumption{unpriced}},
+	} {
+		consumer.Application = "db"
+		report := &billingv1.UsageReport{Report: billingv1.Report{Currency: "EUR", Cost: consumer.Cost, Consumers: []billingv1.Consumer{consumer}, Totals: consumer.Consumptions}}
+		if consumer.Consumptions[len(consumer.Consumptions)-1].Cost == "" {
+			report.Report.Unpriced = []string{billingv1.BackupGBHours}
+		}
+		view := New(report, "", byRelease)
+		for _, got := range []string{view.Measures[0].Total, view.Applications[0].Amounts[0], CostOf(&report.Report, "db")} {
+			if got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		}
+		if (view.Charted.Key == CostMeasure) == (want == NoPrice) {
+			t.Errorf("with a cost of %q, the chart is of %s", want, view.Charted.Key)
 		}
 	}
 }

@@ -12,19 +12,24 @@ function on(type, selector, handle) {
   });
 }
 
-async function load(url, body) {
-  const response = await fetch(url, { method: body ? "POST" : "GET", body, signal: AbortSignal.timeout(70000) });
+async function load(url, body, headers) {
+  const response = await fetch(url, { method: body ? "POST" : "GET", body, headers, signal: AbortSignal.timeout(70000) });
   return { response, page: new DOMParser().parseFromString(await response.text(), "text/html") };
 }
 
-// replace swaps an element for its newer self, and keeps the focus and the scroll positions inside it.
+// identity tells a control from its neighbours, wherever it has moved to.
+const identity = (control) => [control.tagName, control.id, control.getAttribute("href"), control.ariaLabel, control.closest("details")?.id].join();
+
+// replace swaps an element for its newer self, and keeps the focus, the scroll positions and what is open inside it.
 function replace(element, fresh) {
   const focusable = "a, button, input, select, summary, [tabindex]";
-  const focused = all(focusable, element).indexOf(document.activeElement);
+  const focused = element.contains(document.activeElement) && identity(document.activeElement);
   const scrolled = all("[tabindex='0']", element).map((box) => box.scrollTop);
+  const open = all("details[open]", element).map((details) => details.id);
+  for (const details of all("details[id]", fresh)) details.open = open.includes(details.id);
   element.replaceWith(fresh);
   all("[tabindex='0']", fresh).forEach((box, i) => { box.scrollTop = scrolled[i] ?? 0; });
-  all(focusable, fresh)[focused]?.focus({ preventScroll: true });
+  if (focused) all(focusable, fresh).find((control) => identity(control) === focused)?.focus({ preventScroll: true });
 }
 
 // Searching.
@@ -61,6 +66,15 @@ function checkName(input) {
 }
 on("input", "[data-confirm]", checkName);
 all("[data-confirm]").forEach(checkName);
+
+// The second half of a double click sends nothing.
+on("submit", "[data-once]", (form, event) => {
+  if (form.ariaBusy) event.preventDefault();
+  form.ariaBusy = "true";
+  setTimeout(() => { form.ariaBusy = null; }, 3000);
+});
+
+on("click", "[data-print]", () => print());
 
 // Menus.
 

@@ -13,6 +13,11 @@ on("submit", "#credentials form", async (form, event) => {
   const shown = one("#credentials"); // after a double click, it is revealed already
   fresh.concealed = shown.concealed ?? shown;
   replace(shown, fresh);
+  one("#conceal")?.focus({ preventScroll: true });
 });
-on("click", "#conceal", (_, event) => conceal() && event.preventDefault());
+on("click", "#conceal", (_, event) => {
+  if (!conceal()) return;
+  event.preventDefault();
+  one("#reveal").focus({ preventScroll: true });
+});
 addEventListener("pagehide", conceal); // so that the Back button does not show them again

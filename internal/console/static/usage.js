@@ -2,14 +2,18 @@
 "use strict";
 
 let latest;
-on("change", "[data-instant]", async (form) => {
-  const url = latest = `${form.action}?${new URLSearchParams(new FormData(form))}`;
-  form.ariaBusy = "true";
-  const fresh = await load(url).then(({ page }) => one("[data-instant]", page), () => null);
+on("change", "[data-instant]", async (form, event) => {
+  const query = new URLSearchParams(new FormData(form));
+  const url = latest = `${form.action}?${query}`;
+  history.replaceState(null, "", url);
+  one(".switcher").dataset.load = `/tenants?section=usage&${query}`;
+  // The old figures must not stand under the new period. Another measure has the same ones.
+  if (event.target.name !== "measure") {
+    one("#figures").hidden = true;
+    one("#loading").hidden = false;
+  }
+  const fresh = await load(url).then(({ response, page }) => response.ok && one("[data-instant]", page), () => null);
   if (url !== latest) return;
   if (!fresh) return location.assign(url);
-  history.replaceState(null, "", url);
-  const focused = document.activeElement.id;
-  one("[data-instant]").replaceWith(fresh);
-  document.getElementById(focused)?.focus({ preventScroll: true });
+  replace(one("[data-instant]"), fresh);
 });

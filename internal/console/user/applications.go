@@ -7,31 +7,18 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	"github.com/chandler-io/chandler/internal/console/directory"
+	"github.com/chandler-io/chandler/internal/kube/appkind"
+	"github.com/chandler-io/chandler/internal/operate"
 )
 
 const fieldManager = "chandler-console"
 
 func (s *Scope) resource(resource schema.GroupVersionResource) dynamic.ResourceInterface {
 	return s.objects.Resource(resource).Namespace(s.Namespace)
-}
-
-func list[T any](ctx context.Context, s *Scope, resource schema.GroupVersionResource, selector string) ([]T, error) {
-	found, err := s.resource(resource).List(ctx, metav1.ListOptions{LabelSelector: selector})
-	if err != nil {
-		return nil, err
-	}
-	items := make([]T, len(found.Items))
-	for i, item := range found.Items {
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &items[i]); err != nil {
-			return nil, err
-		}
-	}
-	return items, nil
 }
 
 // List returns the namespace's applications of one kind.
@@ -62,7 +49,7 @@ func (s *Scope) Write(ctx context.Context, kind *directory.Kind, object *unstruc
 	return s.resource(kind.Resource).Update(ctx, object, options)
 }
 
-// Delete deletes an application, unless another has taken its name.
-func (s *Scope) Delete(ctx context.Context, kind *directory.Kind, name string, uid types.UID) error {
-	return s.resource(kind.Resource).Delete(ctx, name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &uid}})
+// Operate returns the way to an application's logs and operations.
+func (s *Scope) Operate(kind *directory.Kind, name string) (*operate.Application, error) {
+	return operate.At(s.Config, appkind.Kind{Name: kind.Kind, Singular: kind.Singular, Resource: kind.Resource}, s.Namespace, name)
 }

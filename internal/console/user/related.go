@@ -26,7 +26,7 @@ const (
 
 var exposable = map[string]schema.GroupVersionResource{
 	"Secret":  corev1.SchemeGroupVersion.WithResource("secrets"),
-	"Service": corev1.SchemeGroupVersion.WithResource("services"),
+	"Service": Services,
 	"Ingress": networkingv1.SchemeGroupVersion.WithResource("ingresses"),
 }
 
@@ -54,7 +54,7 @@ func (s *Scope) Read(ctx context.Context, app *appsv1.Application, resources []a
 
 // Workloads returns the Workloads of a release, and the namespace's monitors.
 func (s *Scope) Workloads(ctx context.Context, release string) ([]cozyv1.Workload, []cozyv1.WorkloadMonitor, error) {
-	found, err := list[cozyv1.Workload](ctx, s, workloads, cozyv1.ReleaseLabel+"="+release)
+	found, err := list[cozyv1.Workload](ctx, s, Workloads, cozyv1.ReleaseLabel+"="+release)
 	if err != nil || !s.Can(ctx, "list", monitors, "") {
 		return found, nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	authuser "k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -77,4 +78,21 @@ func (c *Client) Warnings() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Sorted(slices.Values(c.warnings))
+}
+
+// TakeWarnings is Warnings for a caller that deals with them. They are not returned again.
+func (c *Client) TakeWarnings() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	taken := slices.Sorted(slices.Values(c.warnings))
+	c.warnings = nil
+	return taken
+}
+
+// ShortName puts what tells a ServiceAccount from others first, since the end of a long name is cut off.
+func (c *Client) ShortName() string {
+	if namespace, name, err := serviceaccount.SplitUsername(c.Username); err == nil {
+		return name + " in " + namespace
+	}
+	return c.Username
 }

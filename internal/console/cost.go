@@ -1,0 +1,94 @@
+package console
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
+	"github.com/chandler-io/chandler/internal/billing/quoteclient"
+	"github.com/chandler-io/chandler/internal/billing/usageclient"
+	"github.com/chandler-io/chandler/internal/console/spending"
+	"github.com/chandler-io/chandler/internal/values"
+)
+
+// How long a cost is remembered, and the lack of one. A page asks far more often, and a tenant's reports take turns.
+const costLifetime, failureLifetime = 30 * time.Second, 5 * time.Second
+
+// cost is what an application has cost in this month.
+type cost struct {
+	Month, Path string
+	// SoFar is empty if there is no price list, or if Failed. Monthly is the price of 730 hours as it is now, if that is known.
+	SoFar, Monthly, Currency string
+	Failed                   bool
+}
+
+type costKey struct {
+	user        string
+	application types.UID
+	generation  int64
+	month       string
+}
+
+// costOf is for a user who may read the namespace's usage.
+func (v *visit) costOf(app *unstructured.Unstructured) *cost {
+	month, _, _ := spending.Choose(time.Now().UTC().Format("2006-01"), time.Now())
+	key := costKey{v.client.Username, app.GetUID(), app.GetGeneration(), month.Key}
+	if known, found := v.costs.Get(key); found {
+		return known.(*cost)
+	}
+	ctx, cancel := context.WithTimeout(v.ctx, pricePatience)
+	defer cancel()
+	found := &cost{Month: month.Label, Path: v.path("usage?period=" + month.Key)}
+	var quoting sync.WaitGroup
+	quoting.Go(func() {
+		if quote, err := v.quote(ctx, documentOf(app.Object)); err == nil {
+			found.Monthly = monthlyPrice(quote)
+		}
+	})
+	// What an earlier application of the same name has used is not this one's.
+	if created := app.GetCreationTimestamp().Time; created.After(month.Start) && created.Before(month.End) {
+		month.Start = created
+	}
+	report, err := usageclient.Report(ctx, v.client.Config, billingv1.Query{
+		Tenant: v.scope.Namespace, GroupBy: billingv1.ByApplication,
+		StartTimestamp: billingv1.NewTime(month.Start), EndTimestamp: billingv1.NewTime(month.End),
+	})
+	quoting.Wait()
+	if err != nil {
+		found.Failed = true
+		v.costs.Add(key, found, failureLifetime)
+		return found
+	}
+	if found.Currency = report.Report.Currency; found.Currency != "" {
+		found.SoFar = spending.CostOf(&report.Report, v.kind.Prefix+app.GetName())
+	}
+	v.costs.Add(key, found, costLifetime)
+	return found
+}
+
+// quote prices an application that has all of a manifest, and nothing else.
+func (v *visit) quote(ctx context.Context, manifest values.Tree) (billingv1.QuoteStatus, error) {
+	prices, err := quoteclient.New(v.client.Config)
+	if err != nil {
+		return billingv1.QuoteStatus{}, err
+	}
+	raw, err := json.Marshal(manifest)
+	if err != nil {
+		return billingv1.QuoteStatus{}, err
+	}
+	return prices.Quote(ctx, v.scope.Namespace, billingv1.QuoteSpec{Applications: []runtime.RawExtension{{Raw: raw}}, Replace: true})
+}
+
+// monthlyPrice returns a quote's total with its currency, or nothing if it has none.
+func monthlyPrice(quote billingv1.QuoteStatus) string {
+	if price := spending.Cost(quote.MonthlyCost, quote.Incomplete); quote.MonthlyCost != "" && price != spending.NoPrice {
+		return price + " " + quote.Currency
+	}
+	return ""
+}
