@@ -35,7 +35,7 @@ func TestBackups(t *testing.T) {
 			"outlives": aBackupOutlivesItsApplication, "overwrite": overwriteBacksUpFirst, "damage": damageIsFoundFirst,
 			"failures": failedDumpsLeaveNothing, "strangers": strangersGetNothing, "rights": restoresNeedTheRightToWrite,
 			"plans": plansKeepTheLastGoodBackup, "paused": aPausedApplicationOwesNoBackup,
-			"billing": storedBytesAreBilled, "bare": aContainerWithoutAShellDumps,
+			"billing": storedBytesAreBilled, "bare": aContainerWithoutAShellDumps, "console": theConsoleServesARealDatabase,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/chandler-io/chandler/test/internal/consoletest"
@@ -16,19 +15,9 @@ import (
 
 func control(name string) string { return fmt.Sprintf("[name=%q]", name) }
 
-// usable checks that each control has a name, and that the page fits a phone.
 func usable(t *testing.T, tab *consoletest.Tab) {
 	t.Helper()
-	var unnamed []string
-	var overflow int
-	tab.Run(chromedp.EmulateViewport(360, 740))
-	tab.Eval(`[...document.querySelectorAll("input:not([type=hidden]), select, textarea:not([hidden]), button, a")]
-		.filter((e) => !e.labels?.length && !e.ariaLabel && !(e.matches("a, button") && e.textContent.trim())).map((e) => e.outerHTML)`, &unnamed)
-	tab.Eval(`document.documentElement.scrollWidth - innerWidth`, &overflow)
-	tab.Run(chromedp.EmulateViewport(1280, 900))
-	if len(unnamed) > 0 || overflow > 0 {
-		t.Errorf("%d pixels too wide; controls without a name: %q", overflow, unnamed)
-	}
+	tab.Inspect()
 }
 
 func TestJourneysInChromium(t *testing.T) {
@@ -42,7 +31,7 @@ func TestJourneysInChromium(t *testing.T) {
 	edit(t, tab)
 
 	tab.Click(`nav a[href$="/usage"]`)
-	tab.Sees("#by-application", "postgres-shop")
+	tab.Sees("#by-application", "shop PostgreSQL")
 	tab.Click(`label:has(#measure-vCPUHours)`)
 	tab.Sees("#chart h2", "CPU by day")
 	usable(t, tab)
@@ -94,7 +83,7 @@ func readPassword(t *testing.T, tab *consoletest.Tab) {
 }
 
 func view(tab *consoletest.Tab) {
-	const nothingOffered = `!document.querySelector('a[href*="/order/"], a[href$="/edit"], a[href$="/delete"], main form[method=post], main .primary')`
+	const nothingOffered = `!document.querySelector('a[href*="/order/"], a[href$="/edit"], a[href$="/delete"], #operations, .tabs a[href$="/logs"], #commands, main form[method=post], main .primary')`
 	tab.Sees("main", "not order them")
 	tab.Until(nothingOffered)
 	tab.Click(`nav a[href$="/apps"]`)
@@ -104,18 +93,24 @@ func view(tab *consoletest.Tab) {
 	tab.Sees("#credentials", "takes the use or admin role")
 	tab.Sees("#workloads", "postgres-orders")
 	tab.Until(nothingOffered)
-	var origin string
-	tab.Eval(`location.origin`, &origin)
-	for _, path := range []string{orders + "/edit", orders + "/delete", "/t/tenant-acme/order/postgreses"} {
-		tab.Open(origin + path)
+	tab.Click(`.tabs a[href$="/backups"]`)
+	tab.Sees("#schedules", "only when someone asks")
+	tab.Until(nothingOffered + ` && !document.querySelector("#set-schedule")`)
+	for _, page := range []string{"edit", "delete", "logs", "restart", "rotate", "pause", "protect", "schedule"} {
+		tab.Go(orders + "/" + page)
 		tab.Sees("#failure", "You cannot")
 	}
+	tab.Go("/t/tenant-acme/order/postgreses")
+	tab.Sees("#failure", "You cannot")
+	tab.Go("/platform")
+	tab.Sees("#failure", "for the provider")
+	tab.Until(`!document.querySelector('nav a[href="/platform"]')`)
 }
 
 func TestTextAndIconsNeverRunInChromium(t *testing.T) {
 	t.Parallel()
 	tab := consoletest.Chromium(t)
-	const markup = `"'></textarea></title><img class=planted src=x onerror=alert(1)><script>alert(1)</script>`
+	const markup = consoletest.Markup
 	icon := base64.StdEncoding.EncodeToString([]byte(`<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9" onload="alert(1)"><script>alert(1)</script></svg>`))
 	define(t, "Prank", "prank", `{{ fail .Values.text }}`,
 		fmt.Sprintf(`versions: [{name: v1alpha1, served: true, storage: true, deprecated: true, deprecationWarning: %[1]q, schema: {type: object, properties: {
@@ -127,11 +122,14 @@ func TestTextAndIconsNeverRunInChromium(t *testing.T) {
 	await(t, c, base+"/apps/pranks/one", "verdict", markup).Want(http.StatusOK, "It cannot come up", "TemplateFailed")
 
 	tab.Open(env.ConsoleURL(t))
-	for _, path := range []string{"/catalog", "/apps", "/order/pranks", "/apps/pranks/one", "/apps/pranks/one/edit", "/apps/pranks/one/delete"} {
+	for _, path := range []string{"/catalog", "/apps", "/order/pranks", "/apps/pranks/one", "/apps/pranks/one/edit", "/apps/pranks/one/delete",
+		"/apps/pranks/one/protect", "/apps/pranks/one/logs"} {
 		tab.Open(c.Origin + base + path)
 		tab.Sees("main", markup)
 		tab.Until(`!document.querySelector(".planted, script:not([src])") && document.querySelector('img[src*="/pranks"]').naturalWidth === 9`)
 	}
+	tab.Go("/platform")
+	tab.Until(`document.querySelector("#broken").textContent.includes(%s) && !document.querySelector(".planted")`, markup)
 	header := c.Get("/icons/pranks").Header
 	if header.Get("Content-Disposition") != "attachment" || !strings.HasSuffix(header.Get("Content-Security-Policy"), "sandbox") {
 		t.Errorf("an icon opened by itself has the headers %v", header)

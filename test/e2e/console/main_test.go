@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -14,11 +12,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/chandler-io/chandler/internal/sandbox/process"
 	"github.com/chandler-io/chandler/test/internal/consoletest"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 )
@@ -60,64 +56,24 @@ func administrator(t *testing.T) *consoletest.Client {
 	return c
 }
 
-// background runs a program until the test ends, and returns the path of its log.
 func background(t *testing.T, command testenv.Cmd) (logPath string) {
 	t.Helper()
-	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	must(t, err)
-	cmd := command.Exec(t.Context())
-	cmd.Stdout, cmd.Stderr = log, log
-	group, err := process.NewGroup() // which ends it even if the tests are killed
-	must(t, err)
-	t.Cleanup(group.Close)
-	must(t, group.Start(cmd))
-	t.Cleanup(func() { _, _ = cmd.Wait(), log.Close() })
-	return log.Name()
+	return consoletest.Background(t, command)
 }
 
-// start runs another console, and returns the address that it announces and the path of its log.
 func start(t *testing.T, args ...string) (address, logPath string) {
 	t.Helper()
-	logPath = background(t, env.ChandlerCmd(append([]string{"console"}, args...)...))
-	testenv.Eventually(t, func() error {
-		said, _ := os.ReadFile(logPath)
-		match := regexp.MustCompile(`Console: (\S+)\n`).FindSubmatch(said)
-		if match == nil {
-			return fmt.Errorf("the console has not started: %s", said)
-		}
-		address = string(match[1])
-		return nil
-	})
-	return address, logPath
+	return consoletest.Start(t, env, args...)
 }
 
-// startShared runs a console as the chart does, under its own account.
 func startShared(t *testing.T, args ...string) (address, logPath string) {
 	t.Helper()
-	config, err := clientcmd.LoadFromFile(env.Kubeconfig)
-	must(t, err)
-	for _, info := range config.AuthInfos {
-		info.ClientCertificate, info.ClientCertificateData, info.ClientKey, info.ClientKeyData = "", nil, "", nil
-		info.Token = env.Token(t, "chandler-system", "chandler-console")
-	}
-	path := filepath.Join(t.TempDir(), "kubeconfig")
-	must(t, clientcmd.WriteToFile(*config, path))
-	return start(t, append(args, "--auth=token", "--kubeconfig="+path)...)
+	return consoletest.StartShared(t, env, args...)
 }
 
-// member returns the token of a new user who has one of the tenant roles in these namespaces.
 func member(t *testing.T, role string, namespaces ...string) string {
 	t.Helper()
-	home := env.Namespace(t)
-	for _, namespace := range namespaces {
-		env.Apply(t, namespace, fmt.Sprintf(`
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {name: %[1]s}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: chandler-%[2]s}
-subjects: [{kind: ServiceAccount, namespace: %[1]s, name: user}]`, home, role))
-	}
-	return env.Token(t, home, "user")
+	return consoletest.Member(t, env, role, namespaces...)
 }
 
 // proxied returns a client whose requests carry a token, as behind an authenticating proxy.

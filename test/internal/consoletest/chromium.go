@@ -11,6 +11,7 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
@@ -91,6 +92,31 @@ func (tab *Tab) try(actions ...chromedp.Action) error {
 func (tab *Tab) Open(address string) {
 	tab.t.Helper()
 	tab.Run(chromedp.Navigate(address))
+}
+
+// Go loads a path of the console that the tab is on.
+func (tab *Tab) Go(path string) {
+	tab.t.Helper()
+	var origin string
+	tab.Eval(`location.origin`, &origin)
+	tab.Open(origin + path)
+}
+
+// SignIn opens a console that takes tokens, and signs in.
+func (tab *Tab) SignIn(address, token string) {
+	tab.t.Helper()
+	tab.Run(network.ClearBrowserCookies())
+	tab.Open(address)
+	tab.Type("#token", token+"\r")
+	tab.Until(`document.querySelector(".account")`)
+}
+
+// Text returns what the first element that matches a selector shows, once there is one.
+func (tab *Tab) Text(selector string) (text string) {
+	tab.t.Helper()
+	tab.Until(`document.querySelector(%s)`, selector)
+	tab.Eval(quoted(`document.querySelector(%s).innerText`, selector), &text)
+	return text
 }
 
 func evaluate(expression string, result any) chromedp.Action {
