@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,10 +21,14 @@ import (
 // A document is the part of an application that users write. An edit changes nothing else.
 var (
 	identityPaths = []values.Path{{"apiVersion"}, {"kind"}, {"metadata", "namespace"}, {"metadata", "name"}}
-	editablePaths = []values.Path{{"spec"}, {"appVersion"}, {"paused"}, {"protected"}, {"metadata", "labels"}, {"metadata", "annotations"}}
+	editablePaths = []values.Path{{"spec"}, {"appVersion"}, {"metadata", "labels"}, {"metadata", "annotations"}}
+	// switchPaths can be set in an order. After that they have buttons of their own, and an edit leaves them alone.
+	switchPaths = []values.Path{{"paused"}, {"protected"}}
+	// orderMarkPath tells which order of the console made an application.
+	orderMarkPath = values.Path{"metadata", "annotations", "chandler.io/console-order"}
 	// toolPaths lie within the editable paths, but belong to tools such as kubectl.
 	toolPaths = []values.Path{
-		{"metadata", "annotations", corev1.LastAppliedConfigAnnotation}, {"metadata", "annotations", conversion.KeptAnnotation},
+		{"metadata", "annotations", corev1.LastAppliedConfigAnnotation}, {"metadata", "annotations", conversion.KeptAnnotation}, orderMarkPath,
 	}
 	// serverPaths are set by the cluster. They are present when a user pastes the output of kubectl.
 	serverPaths = []values.Path{{"status"}, {"metadata", "uid"}, {"metadata", "resourceVersion"}, {"metadata", "generation"},
@@ -83,28 +88,45 @@ func (v *visit) readDocument(text string) (values.Tree, error) {
 	}
 	document := documentOf(object)
 	transfer(document, identity, values.Leaves(identity))
-	transfer(object, nil, slices.Concat(identityPaths, editablePaths, serverPaths))
+	if v.name == "" {
+		transfer(document, object, switchPaths)
+	} else if err := v.checkSwitches(object); err != nil {
+		return nil, err
+	}
+	transfer(object, nil, slices.Concat(identityPaths, editablePaths, switchPaths, serverPaths))
 	if metadata, isTree := object["metadata"].(values.Tree); isTree && len(metadata) == 0 {
 		delete(object, "metadata")
 	}
 	if rest := values.Leaves(object); len(rest) > 0 {
-		return nil, fmt.Errorf("%s: cannot be set here; only spec, appVersion, paused, protected, labels and annotations can", strings.Join(rest[0], "."))
+		return nil, fmt.Errorf("%s: cannot be set here; only spec, appVersion, labels and annotations can", strings.Join(rest[0], "."))
 	}
 	return document, nil
 }
 
-// layoutOf returns the layout of the form that orders a kind or, without the name, edits it.
-func layoutOf(kind *directory.Kind, ordering bool) (form.Layout, error) {
-	shape, err := kind.Shape()
-	if err != nil {
-		return form.Layout{}, err
+// checkSwitches lets through the switches in a pasted application, as long as they stand as they do now.
+func (v *visit) checkSwitches(object values.Tree) error {
+	for _, path := range switchPaths {
+		given, found := values.Get(object, path)
+		if !found {
+			continue
+		}
+		live, _, err := v.scope.Get(v.ctx, v.kind, v.name)
+		if err != nil || given != (live.Object[path[0]] == true) {
+			return fmt.Errorf("%s: an edit leaves this as it is. Remove the line, and use the button on the application's page", path)
+		}
 	}
+	return nil
+}
+
+// layoutOf returns the layout of the form that orders a kind or, without the name, edits it.
+func layoutOf(kind *directory.Kind, shape directory.Shape, ordering bool) form.Layout {
 	root := &form.Schema{Type: "object", Required: []string{"metadata"}, Properties: maps.Clone(shape.Schema.Properties)}
 	maps.DeleteFunc(root.Properties, func(key string, _ form.Schema) bool { return key != "spec" && key != "appVersion" })
 	if ordering {
+		hint := cmp.Or(shape.NameHint, "In lower case, starting with a letter.")
 		root.Properties["metadata"] = form.Schema{Type: "object", Required: []string{"name"}, Properties: map[string]form.Schema{
-			"name": {Type: "string", Format: "name", Description: "Lower-case letters, digits and dashes, starting with a letter. It cannot change."},
+			"name": {Type: "string", Format: form.NameFormat, Description: hint + " It cannot change."},
 		}}
 	}
-	return form.Layout{Schema: root, First: kind.KeysOrder, Hidden: shape.Reserved}, nil
+	return form.Layout{Schema: root, First: kind.KeysOrder, Hidden: shape.Reserved}
 }

@@ -1,11 +1,14 @@
 package console
 
 import (
+	"cmp"
+	"crypto/rand"
 	"net/http"
 	"strings"
 
 	"github.com/chandler-io/chandler/internal/console/directory"
 	"github.com/chandler-io/chandler/internal/console/form"
+	"github.com/chandler-io/chandler/internal/console/form/estimate"
 	"github.com/chandler-io/chandler/internal/values"
 )
 
@@ -16,28 +19,38 @@ type editor struct {
 	// original is the document as the user first saw it, and uid its application's. An order has neither.
 	original values.Tree
 	uid      string
-	draft    values.Tree
+	// formID is random, and stays the same through the steps of one order.
+	formID string
+	draft  values.Tree
 	// yaml is the text of the whole draft, if the user is writing that in place of the form.
 	yaml       *string
 	submission *form.Submission
 	problems   []form.Problem
-	// theirs are the changes that someone else made meanwhile.
-	theirs []form.Change
+	// failure is why the last step failed, if no field is to blame.
+	failure *refusal
+	// theirs are the changes that someone else made meanwhile, and clashes those of them that the draft would undo.
+	theirs  []form.Change
+	clashes []form.Clash
 }
 
 type editorPage struct {
 	Kind               *directory.Kind
 	Name, Back, Action string
 	// These are the editor's state.
-	Original, UID, Draft string
-	YAML                 *string
+	Original, UID, FormID, Draft string
+	YAML                         *string
 
 	Form     *form.Form
 	Problems []form.Problem
+	Failure  *refusal
 	Theirs   []form.Change
+	Clashes  []form.Clash
+	CanQuote bool
 	// Changes and Defaults are what saving would do, and Manifest what it would send.
 	Changes, Defaults []form.Change
 	Manifest          string
+	Readings          []form.Reading
+	Estimate          *estimate.View
 }
 
 func (v *visit) newEditor() (*editor, error) {
@@ -48,8 +61,15 @@ func (v *visit) newEditor() (*editor, error) {
 	if err := v.require(verb, action); err != nil {
 		return nil, err
 	}
-	layout, err := layoutOf(v.kind, v.name == "")
-	return &editor{visit: v, layout: layout}, err
+	shape, err := v.kind.Shape()
+	if err != nil {
+		return nil, err
+	}
+	e := &editor{visit: v, layout: layoutOf(v.kind, shape, v.name == ""), formID: cmp.Or(v.r.PostForm.Get("form"), rand.Text())}
+	if shape.HasStorageClass {
+		e.layout.StorageClasses, _ = v.client.StorageClassChoices(v.ctx) // without them, the field takes text
+	}
+	return e, nil
 }
 
 func (v *visit) openEditor() error {
@@ -78,15 +98,22 @@ func (v *visit) submitEditor() error {
 	if err != nil {
 		return err
 	}
-	if !e.readInput() {
+	whole, step := e.readInput(), v.r.PostForm.Get("do")
+	writes := step == "review" || step == "save"
+	switch {
+	case step == "estimate":
+		return e.showEstimate(whole)
+	case !whole:
+		if writes && len(e.problems) == 0 {
+			e.problems = e.otherProblems()
+		}
 		return e.show(http.StatusUnprocessableEntity)
-	}
-	switch step := v.r.PostForm.Get("do"); step {
-	case "review", "save":
+	case e.submission != nil && e.submission.Reshaped: // the user sees the new rows first
+	case writes:
 		return e.write(step == "review")
-	case "yaml":
+	case step == "yaml":
 		e.yaml = new(form.ToYAML(e.draft))
-	case "form":
+	case step == "form":
 		e.yaml = nil
 	}
 	return e.show(http.StatusOK)
@@ -105,11 +132,12 @@ func (e *editor) readState() error {
 		e.original, e.uid = tree("original"), input.Get("uid")
 	}
 	if !whole {
-		return &refusal{http.StatusBadRequest, "The form could not be read", "Part of it is missing, or it holds more than 1 MiB of settings. Nothing was changed."}
+		return &refusal{Status: http.StatusBadRequest, Title: "The form could not be read",
+			Text: "Part of it is missing, or it holds more than 1 MiB of settings. Nothing was changed."}
 	}
 	// Values of one version must not be taken for those of another.
 	if e.draft["apiVersion"] != e.kind.Resource.GroupVersion().String() {
-		return &refusal{http.StatusConflict, "This service has moved to another version", "Nothing was changed. Open the form again."}
+		return &refusal{Status: http.StatusConflict, Title: "This service has moved to another version", Text: "Nothing was changed. Open the form again."}
 	}
 	return nil
 }
@@ -137,8 +165,8 @@ func (e *editor) readInput() bool {
 }
 
 func (e *editor) page() (data editorPage, title string) {
-	data = editorPage{Kind: e.kind, Name: e.name, Action: e.r.URL.Path, UID: e.uid, Draft: string(values.Encode(e.draft).Raw),
-		YAML: e.yaml, Problems: e.problems, Theirs: e.theirs}
+	data = editorPage{Kind: e.kind, Name: e.name, Action: e.r.URL.Path, UID: e.uid, FormID: e.formID, Draft: string(values.Encode(e.draft).Raw),
+		YAML: e.yaml, Problems: e.problems, Failure: e.failure, Theirs: e.theirs, Clashes: e.clashes, CanQuote: e.scope.CanQuoteDraft(e.ctx)}
 	if e.name == "" {
 		data.Back = tenantPath(e.scope.Namespace, "catalog")
 		return data, "Order " + e.kind.Singular

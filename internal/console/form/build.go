@@ -3,14 +3,13 @@ package form
 import (
 	"cmp"
 	"maps"
-	"math"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
 
 	"github.com/chandler-io/chandler/internal/values"
 )
@@ -20,8 +19,10 @@ const (
 	MaxRows = 100
 	// maxKey is the length of key beyond which a map is edited as YAML. Each field below repeats it in its name.
 	maxKey = 512
-	// maxFields bounds the work that one document can cause. Collections past it are edited as YAML.
-	maxFields = 8000
+	// maxNesting is how deep rows may lie in rows. A collection below that is edited as YAML.
+	maxNesting = 6
+	// maxControls bounds the work that one document can cause. Collections past it are edited as YAML.
+	maxControls = 8000
 	// smallForm is the number of settings up to which none is hidden, if the layout chooses none.
 	smallForm = 12
 )
@@ -36,6 +37,8 @@ type Layout struct {
 	First [][]string
 	// Hidden holds the paths that get no field.
 	Hidden [][]string
+	// StorageClasses are the choices of a field with the format StorageClassFormat. Without any it takes text.
+	StorageClasses []StorageClass
 }
 
 // Form is the fields of one document.
@@ -49,14 +52,15 @@ type Form struct {
 }
 
 type builder struct {
-	rank   map[string]int
-	hidden map[string]bool
-	fields int
+	rank     map[string]int
+	hidden   map[string]bool
+	classes  []StorageClass
+	controls int
 }
 
 // New makes the form of a document, which it never changes.
 func New(layout Layout, document values.Tree) *Form {
-	b := &builder{rank: map[string]int{}, hidden: map[string]bool{}}
+	b := &builder{rank: map[string]int{}, hidden: map[string]bool{}, classes: layout.StorageClasses}
 	for i, path := range slices.Backward(layout.First) {
 		b.rank[pointerOf(path)] = i - len(layout.First) // unlisted fields have rank zero
 	}
@@ -79,46 +83,29 @@ func pointerOf(path []string) (name string) {
 // fill completes a field whose place, schema and value are set. Inherited is its part of the default of
 // an ancestor that is unset.
 func (b *builder) fill(f *Field, inherited any) {
-	b.fields++
-	var fallback any
-	if f.schema.Default != nil {
-		fallback = decode(f.schema.Default)
+	b.controls++
+	f.preset, f.Description = presetOf(f.schema)
+	if inherited != nil && (f.preset.fromChart || !reflect.DeepEqual(inherited, f.preset.value)) {
+		f.inherited, f.preset = inherited, preset{value: inherited}
 	}
-	if inherited != nil && !reflect.DeepEqual(inherited, fallback) {
-		f.inherited, fallback = inherited, inherited
-	}
-	f.Description, f.Widget = f.schema.Description, b.widget(f)
+	f.Widget = b.widget(f)
 	if (f.Widget == List || f.Widget == Map) && !b.fillRows(f) {
-		f.Widget, f.Children = YAML, nil
+		f.Widget, f.Children, f.DefaultRows = YAML, nil, false
+	}
+	if f.Widget == Group {
+		b.fillGroup(f)
+		return
+	}
+	f.Placeholder, f.Type = placeholder(f), typeOf(f)
+	if f.Type != "" {
+		b.controls++
 	}
 	switch f.Widget {
-	case Group:
-		b.fillGroup(f, fallback)
-		return
 	case Choice:
-		f.Options, f.Content = choices(f)
+		b.fillChoice(f)
 	case Line, Text, YAML:
 		f.Content, f.Limits = content(f), limits(f.schema)
 	}
-	f.Placeholder = placeholder(f, fallback)
-	f.liftChartDefault()
-}
-
-// chartDefault ends the descriptions that "chandler define" writes.
-const chartDefault = "Chart default: "
-
-// liftChartDefault moves a default from the description, where it follows the chart, to the placeholder.
-func (f *Field) liftChartDefault() {
-	at := strings.LastIndex(f.Description, chartDefault)
-	if at < 0 || f.Placeholder != "" {
-		return
-	}
-	text := f.Description[at+len(chartDefault):]
-	var value any
-	if utiljson.Unmarshal([]byte(text), &value) != nil { // it has been cut short
-		value = text
-	}
-	f.Description, f.Placeholder = strings.TrimSpace(f.Description[:at]), placeholder(f, value)
 }
 
 func (f *Field) add(key string, schema *Schema, value any, set bool) *Field {
@@ -128,10 +115,12 @@ func (f *Field) add(key string, schema *Schema, value any, set bool) *Field {
 	return child
 }
 
-func (b *builder) fillGroup(f *Field, fallback any) {
+func (b *builder) fillGroup(f *Field) {
 	tree, _ := f.value.(values.Tree)
-	defaults, _ := fallback.(values.Tree)
-	if f.set { // an object's default applies only in its absence
+	defaults, _ := f.preset.value.(values.Tree)
+	if f.preset.fromChart {
+		f.Description, defaults = f.schema.Description, nil
+	} else if f.set { // an object's default applies only in its absence
 		defaults = nil
 	}
 	for key, schema := range f.schema.Properties {
@@ -158,102 +147,66 @@ func (b *builder) fillGroup(f *Field, fallback any) {
 	for _, child := range f.Children {
 		b.fill(child, defaults[child.key])
 	}
+	if ptr.Deref(f.schema.XPreserveUnknownFields, false) {
+		b.addOthers(f, tree, defaults)
+	}
+}
+
+// addOthers gives an open group rows for the entries that its schema does not name, if the form has room for them.
+func (b *builder) addOthers(group *Field, tree, defaults values.Tree) {
+	others := &Field{Name: group.Name, Path: group.Path, Label: "Other entries", parent: group, schema: &Schema{Type: "object"}, others: true}
+	if entries := undeclared(group.schema, tree); len(entries) > 0 {
+		others.value, others.set = entries, true
+	}
+	var inherited any
+	if entries := undeclared(group.schema, defaults); len(entries) > 0 {
+		inherited = entries
+	}
+	b.fill(others, inherited)
+	if others.Widget == Map {
+		group.Children = append(group.Children, others)
+	}
+}
+
+func undeclared(schema *Schema, tree values.Tree) values.Tree {
+	entries := maps.Clone(tree)
+	for key := range schema.Properties {
+		delete(entries, key)
+	}
+	return entries
 }
 
 // fillRows gives a collection its rows, and reports whether the form has room for them.
 func (b *builder) fillRows(f *Field) bool {
-	items, _ := f.value.([]any)
-	for i, item := range items {
-		f.add(strconv.Itoa(i), f.schema.Items.Schema, item, true).Label = f.Label + " " + strconv.Itoa(i+1)
+	value := f.value
+	f.DefaultRows = !f.set && f.preset.showsAsRows(f.Widget)
+	if f.DefaultRows {
+		value = f.preset.value
 	}
-	tree, _ := f.value.(values.Tree)
+	items, _ := value.([]any)
+	tree, _ := value.(values.Tree)
 	keys := slices.Sorted(maps.Keys(tree))
-	if slices.ContainsFunc(keys, func(key string) bool { return len(key) > maxKey }) {
+	if len(items)+len(keys) > MaxRows || f.depth() >= maxNesting || slices.ContainsFunc(keys, func(key string) bool { return len(key) > maxKey }) {
 		return false
+	}
+	for i, item := range items {
+		f.add(strconv.Itoa(i), itemSchema(f.schema), item, true).Label = f.Label + " " + strconv.Itoa(i+1)
 	}
 	if len(keys) > 0 && keys[0] == "" { // a new row goes last
 		keys = append(keys[1:], "")
 	}
 	for _, key := range keys {
-		row := f.add(key, f.schema.AdditionalProperties.Schema, tree[key], true)
+		row := f.add(key, entrySchema(f.schema), tree[key], true)
 		row.Key, row.Label = key, strings.TrimSpace(f.Label+" "+key)
+		b.controls++
 	}
 	for _, row := range f.Children {
-		if b.fields > maxFields {
+		if b.controls > maxControls {
 			return false
 		}
 		b.fill(row, nil)
 	}
 	return true
-}
-
-func (b *builder) widget(f *Field) Widget {
-	s := f.schema
-	tree, isTree := f.value.(values.Tree)
-	items, isList := f.value.([]any)
-	fits := len(tree)+len(items) <= MaxRows
-	text, _ := f.value.(string)
-	switch {
-	case s.Type == "object" && (isTree || f.value == nil) && len(s.Properties) > 0:
-		return Group
-	case s.Type == "object" && (isTree || f.value == nil) && fits && s.AdditionalProperties != nil && typed(s.AdditionalProperties.Schema):
-		return Map
-	case s.Type == "array" && (isList || f.value == nil) && fits && s.Items != nil && typed(s.Items.Schema):
-		return List
-	case isTree || isList || s.Type == "object" || s.Type == "array" || !typed(s):
-		return YAML
-	case s.Type == "boolean" || len(enum(s)) > 0:
-		return Choice
-	case strings.ContainsAny(text, "\r\n"):
-		return Text
-	case s.Type == "string" && s.Pattern == "" && s.Format == "" && (s.MaxLength == nil || *s.MaxLength > 253):
-		// A one-line control would silently join the lines of a pasted certificate.
-		return Text
-	}
-	return Line
-}
-
-// typed tells whether a schema says enough about its value to give it controls.
-func typed(s *Schema) bool {
-	switch {
-	case s == nil:
-		return false
-	case s.XIntOrString:
-		return true
-	case s.Type == "object":
-		return len(s.Properties) > 0 || s.AdditionalProperties != nil
-	}
-	return s.Type != ""
-}
-
-// enum also looks in allOf, where a nullable field has to keep its choices.
-func enum(s *Schema) []apiextensionsv1.JSON {
-	if len(s.Enum) == 0 && len(s.AllOf) > 0 {
-		return s.AllOf[0].Enum
-	}
-	return s.Enum
-}
-
-func decode(raw *apiextensionsv1.JSON) (value any) {
-	_ = utiljson.Unmarshal(raw.Raw, &value) // a schema holds only valid JSON
-	return value
-}
-
-func limits(s *Schema) string {
-	number := func(n *float64) string { return strconv.FormatFloat(*n, 'f', -1, 64) }
-	low := s.Minimum != nil && !s.ExclusiveMinimum && *s.Minimum > math.MinInt32
-	high := s.Maximum != nil && !s.ExclusiveMaximum && *s.Maximum < math.MaxInt32
-	switch {
-	case s.XIntOrString:
-		return ""
-	case low && high:
-		return number(s.Minimum) + " to " + number(s.Maximum)
-	case low:
-		return number(s.Minimum) + " or more"
-	case high:
-		return "up to " + number(s.Maximum)
-	}
-	return ""
 }
 
 // arrange features the chosen and the required fields. The fields of spec rank with the root's own.

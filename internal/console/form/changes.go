@@ -48,9 +48,7 @@ func compare(changes []Change, path string, before, after any) []Change {
 	if len(changes) > maxChanges || reflect.DeepEqual(before, after) {
 		return changes
 	}
-	if len(path) > maxPath {
-		path = "…" + strings.ToValidUTF8(path[len(path)-maxPath:], "")
-	}
+	path = shortened(path)
 	oldTree, wasTree := before.(values.Tree)
 	newTree, isTree := after.(values.Tree)
 	oldList, _ := before.([]any)
@@ -68,6 +66,13 @@ func compare(changes []Change, path string, before, after any) []Change {
 		}
 	}
 	return changes
+}
+
+func shortened(path string) string {
+	if len(path) > maxPath {
+		return "…" + strings.ToValidUTF8(path[len(path)-maxPath:], "")
+	}
+	return path
 }
 
 // compareLists pairs items from the start, once it has set aside the end that both lists share.
@@ -92,33 +97,4 @@ func shown(value any) string {
 		return ""
 	}
 	return strings.TrimSuffix(ToYAML(value), "\n")
-}
-
-// Rebase is a three-way merge: it applies the changes from original to mine on top of theirs. Where both
-// changed a value, mine wins.
-func Rebase(original, mine, theirs values.Tree) values.Tree {
-	merged := values.Tree{}
-	for _, key := range keysOf(mine, theirs) {
-		was, my, their := lookup(original, key), lookup(mine, key), lookup(theirs, key)
-		wasTree, _ := was.(values.Tree)
-		myTree, mineIsTree := my.(values.Tree)
-		theirTree, theirsIsTree := their.(values.Tree)
-		value := my
-		switch {
-		case reflect.DeepEqual(was, my):
-			value = their
-		case reflect.DeepEqual(was, their):
-		case (mineIsTree || my == absent{}) && (theirsIsTree || their == absent{}):
-			below := Rebase(wasTree, myTree, theirTree)
-			value = below
-			removedByOne := wasTree != nil && (!mineIsTree || !theirsIsTree)
-			if removedByOne && len(below) == 0 {
-				value = absent{}
-			}
-		}
-		if value != (absent{}) {
-			merged[key] = value
-		}
-	}
-	return merged
 }

@@ -7,6 +7,8 @@ import (
 	"hash/fnv"
 	"strings"
 	"unicode"
+
+	"github.com/chandler-io/chandler/internal/console/form/prose"
 )
 
 // Widget is how a field is edited.
@@ -37,9 +39,13 @@ type Field struct {
 	Content, Placeholder string
 	// Limits says in words which numbers the schema allows.
 	Limits  string
-	Options []string
+	Options []Option
+	// Type is set if the schema leaves the value's type to the user.
+	Type Type
 	// Children are the fields of a group, the items of a list or the entries of a map.
 	Children []*Field
+	// DefaultRows is true if the field is unset, and its rows are those of its default.
+	DefaultRows bool
 	// Key is the key of a map's entry, as the user last typed it.
 	Key    string
 	Errors []string
@@ -55,23 +61,34 @@ type Field struct {
 	set    bool
 	// inherited is a default that the field has only while its group is unset.
 	inherited any
+	preset    preset
+	// others marks the map of those entries of a group that its schema does not name. It has the group's name and path.
+	others bool
+	// faulty is true if the control holds input that could not be read.
+	faulty bool
 }
 
 // ID identifies the field in a page.
 func (f *Field) ID() string {
 	sum := fnv.New64a()
 	sum.Write([]byte(f.Name))
+	if f.others {
+		sum.Write([]byte{0})
+	}
 	return "f" + hex.EncodeToString(sum.Sum(nil))
 }
 
 // KeyName is the name of the control that holds the key of a map's entry.
 func (f *Field) KeyName() string { return "key:" + f.Name }
 
+// TypeName is the name of the control that holds the field's Type.
+func (f *Field) TypeName() string { return "type:" + f.Name }
+
+// Hint is the description, ready to show.
+func (f *Field) Hint() []prose.Span { return prose.Parse(f.Description) }
+
 // Nested tells whether the field holds other fields.
 func (f *Field) Nested() bool { return f.Widget == Group || f.Widget == List || f.Widget == Map }
-
-// IsSet tells whether the document has a value here, so that no default applies.
-func (f *Field) IsSet() bool { return f.set }
 
 // Lines is the height of the field's control, for browsers that cannot fit it to its content.
 func (f *Field) Lines() int { return min(strings.Count(f.Content, "\n")+1, 16) }
@@ -118,6 +135,18 @@ func (f *Field) trail() string {
 	return trail
 }
 
+func (f *Field) isRow() bool { return f.parent != nil && f.parent.Widget != Group }
+
+// depth counts the rows that the field is or lies in.
+func (f *Field) depth() (n int) {
+	for ; f != nil; f = f.parent {
+		if f.isRow() {
+			n++
+		}
+	}
+	return n
+}
+
 func (f *Field) walk(visit func(*Field)) {
 	visit(f)
 	for _, child := range f.Children {
@@ -127,7 +156,7 @@ func (f *Field) walk(visit func(*Field)) {
 
 func (f *Field) child(key string) *Field {
 	for _, child := range f.Children {
-		if child.key == key {
+		if child.key == key && !child.others {
 			return child
 		}
 	}

@@ -40,7 +40,7 @@ properties:
         type: array
         items:
           type: object
-          properties: {name: {type: string}, extra: {type: object}}
+          properties: {name: {type: string}, extra: {}}
       labels: {type: object, additionalProperties: {type: string}}
 `
 
@@ -72,6 +72,9 @@ func untouched(form *Form) url.Values {
 	form.root.walk(func(f *Field) {
 		if !f.Nested() {
 			input.Set(f.Name, browser.Replace(f.Content))
+		}
+		if f.Type != "" {
+			input.Set(f.TypeName(), string(f.Type))
 		}
 		for _, row := range f.Children {
 			if f.Widget == Map {
@@ -109,16 +112,15 @@ func TestRead(t *testing.T) {
 		"no default is sent":         {"null", nil, "null"},
 		"numbers":                    {"null", typed{"/spec/count": " 3 ", "/spec/ratio": "0.5"}, "{count: 3, ratio: 0.5}"},
 		"a large number stays exact": {"null", typed{"/spec/count": "9007199254740993"}, "{count: 9007199254740993}"},
-		"no number is left to admit": {"null", typed{"/spec/count": "1,5"}, `{count: "1,5"}`},
 		"text stays text":            {"null", typed{"/spec/note": "007", "/spec/mode": "1"}, `{note: "007", mode: "1"}`},
 		"an integer":                 {"null", typed{"/spec/cpu": "2"}, "{cpu: 2}"},
 		"or a string":                {"null", typed{"/spec/cpu": "1.5"}, `{cpu: "1.5"}`},
 		"false and the empty choice": {"null", typed{"/spec/enabled": "false", "/spec/mode": `""`}, `{enabled: false, mode: ""}`},
 		"line ends":                  {"null", typed{"/spec/note": "a\r\nb\r\n"}, `{note: "a\nb\n"}`},
-		"YAML":                       {"null", typed{"/spec/free": "a: [1, x]\r\nb: ~"}, "{free: {a: [1, x], b: null}}"},
+		"YAML":                       {"null", typed{"type:/spec/free": "YAML", "/spec/free": "a: [1, x]\r\nb: ~"}, "{free: {a: [1, x], b: null}}"},
 		"a key with a slash":         {"null", typed{"/spec/disk/a~1b": "x"}, "{disk: {a/b: x, class: ssd}}"},
 		"no default is added later":  {"{disk: {}}", typed{"/spec/disk/a~1b": "x"}, "{disk: {a/b: x}}"},
-		"a List stays one":           {"null", typed{"/spec/free": "{apiVersion: v1, kind: List, items: [{a: 1}]}"}, "{free: {apiVersion: v1, kind: List, items: [{a: 1}]}}"},
+		"a List stays one":           {"null", typed{"type:/spec/free": "YAML", "/spec/free": "{apiVersion: v1, kind: List, items: [{a: 1}]}"}, "{free: {apiVersion: v1, kind: List, items: [{a: 1}]}}"},
 		"clearing unsets":            {"{count: 1, disk: {class: x}}", typed{"/spec/disk/class": ""}, "{count: 1}"},
 		"undeclared values stay":     {"{disk: {class: x, other: 1}}", typed{"/spec/disk/class": ""}, "{disk: {other: 1}}"},
 		"adding a row":               {"{users: [{name: a}]}", typed{AddButton: "/spec/users"}, "{users: [{name: a}, {}]}"},
@@ -143,7 +145,7 @@ func TestInputThatDoesNotFitIsKept(t *testing.T) {
 	layout := testLayout(t)
 	before := documentWith(t, "{labels: {a: x, b: z}, users: [{name: a}, {name: b}]}")
 	got := submit(New(layout, before), map[string]string{
-		"key:/spec/labels/b": "a", "/spec/users/1/extra": "a: [", RemoveButton: "/spec/users/0",
+		"key:/spec/labels/b": "a", "type:/spec/users/1/extra": "YAML", "/spec/users/1/extra": "a: [", RemoveButton: "/spec/users/0",
 	})
 	if diff := cmp.Diff(documentWith(t, "{labels: {a: x, b: z}, users: [{name: b}]}"), got.Document); diff != "" || got.Complete() {
 		t.Fatalf("complete: %t; document (-want +got):\n%s", got.Complete(), diff)
@@ -181,7 +183,10 @@ func randomValue(r *rand.Rand, depth int) any {
 
 func TestAnEditChangesOnlyWhatWasTyped(t *testing.T) {
 	layout, r := testLayout(t), rand.New(rand.NewPCG(1, 2))
+	spec := layout.Schema.Properties["spec"]
 	for range 500 {
+		spec.XPreserveUnknownFields = new(r.IntN(2) == 0)
+		layout.Schema.Properties["spec"] = spec
 		document := values.Tree{"spec": randomValue(r, 4)}
 		want := runtime.DeepCopyJSON(document)
 		form := New(layout, document)
@@ -261,6 +266,13 @@ func TestRowsCannotMakeAFormHuge(t *testing.T) {
 	}
 }
 
+func TestDeepRowsGiveWayToYAML(t *testing.T) {
+	form := New(testLayout(t), documentWith(t, "{free: "+strings.Repeat("[", 20)+strings.Repeat("]", 20)+"}"))
+	if got := find(form, "/spec/free"+strings.Repeat("/0", maxNesting)).Widget; got != YAML {
+		t.Errorf("it is edited as %s", got)
+	}
+}
+
 func TestLabels(t *testing.T) {
 	for key, want := range map[string]string{
 		"storageClass": "Storage class", "cpu": "CPU", "max_connections": "Max connections", "externalIPs": "External IPs",
@@ -290,7 +302,7 @@ func TestProblemsGoBesideTheirFields(t *testing.T) {
 			t.Errorf("%s: %q, want %q", name, got, want)
 		}
 	}
-	if !slices.ContainsFunc(all, func(p Problem) bool { return p.Path == "Users 1 › Name" }) || len(all) != 5 || all[0] != (Problem{Path: "spec", Message: "Needs two zones."}) {
+	if !slices.ContainsFunc(all, func(p Problem) bool { return p.Path == "Users 1 › Name" }) || len(all) != 5 || all[0].Path != "spec" || all[0].Message != "Needs two zones." {
 		t.Errorf("all problems: %+v", all)
 	}
 }
@@ -303,32 +315,12 @@ func TestChanges(t *testing.T) {
 	}
 }
 
-func TestRebase(t *testing.T) {
-	got := Rebase(documentWith(t, "{a: 1, b: 1, c: 1, d: 1, e: {x: 1}, f: {x: 1}}"),
-		documentWith(t, "{a: 2, b: 1, c: 2, f: {x: 1, m: 1}, g: {m: 1}}"),
-		documentWith(t, "{a: 1, b: 3, c: 3, d: 1, e: {x: 1, t: 1}, g: {t: 1}}"))
-	if diff := cmp.Diff(documentWith(t, "{a: 2, b: 3, c: 2, e: {t: 1}, f: {m: 1}, g: {m: 1, t: 1}}"), got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
-func TestRebaseBringsBackNothingThatEitherRemoved(t *testing.T) {
-	subsets := []string{"{}", "{m: {}}", "{m: {a: 1}}", "{m: {b: 2}}", "{m: {a: 1, b: 2}}"}
-	for _, mine := range subsets {
-		for _, theirs := range subsets {
-			merged := Rebase(documentWith(t, subsets[4]), documentWith(t, mine), documentWith(t, theirs))
-			for _, key := range []string{"a", "b"} {
-				_, kept := values.Get(merged, values.Path{"spec", "m", key})
-				if kept != (strings.Contains(mine, key) && strings.Contains(theirs, key)) {
-					t.Errorf("%s on top of %s gives %v", mine, theirs, merged)
-				}
-			}
-		}
-	}
-}
-
 func TestYAMLLimits(t *testing.T) {
 	for text, want := range map[string]string{
+		"a: 1.10":     "read as 1.1",
+		"a: [0123]":   "read as 83",
+		"a:\n  NO: b": "line 2: NO would be read as false",
+		"a: [1.5, -2, 1e+21, '1.10', !!str 0123, 1.2.3, 10.0.0.1, True, 2026-01-01]": "",
 		"a: 1\na: 2":       "already set",
 		"a: 1\n---\nb: 1":  "2 documents",
 		"a: &x [*x]":       "aliases",

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,86 +61,6 @@ func content(f *Field) string {
 	return text // the last line end of a block scalar is part of its value
 }
 
-func placeholder(f *Field, fallback any) string {
-	const longest = 200
-	if f.set && f.value == nil {
-		return "null"
-	}
-	if fallback == nil {
-		return ""
-	}
-	if f.value == "" && f.Widget != Choice {
-		return `""`
-	}
-	text := []rune(inline(fallback))
-	if len(text) > longest {
-		return string(text[:longest]) + "…"
-	}
-	if f.Nested() && len(text) == len("[]") {
-		return ""
-	}
-	return string(text)
-}
-
-func allowed(s *Schema) []any {
-	if len(enum(s)) == 0 {
-		return []any{true, false}
-	}
-	var all []any
-	for _, raw := range enum(s) {
-		all = append(all, decode(&raw))
-	}
-	return all
-}
-
-// option spells a choice. The empty text stands for no choice, so the empty string gets quotes.
-func option(value any) string {
-	if value == "" {
-		return `""`
-	}
-	return inline(value)
-}
-
-// choices returns the options of a field, and the selected one. A stored value is always among them.
-func choices(f *Field) (options []string, selected string) {
-	for _, value := range allowed(f.schema) {
-		options = append(options, option(value))
-	}
-	if f.value == nil || (f.value == "" && !slices.Contains(options, option(""))) {
-		return options, ""
-	}
-	selected = option(f.value)
-	if !slices.Contains(options, selected) {
-		options = append(options, selected)
-	}
-	return options, selected
-}
-
-// parse reads what was typed into a field. Text of the wrong type stays text, for the API server to refuse.
-func parse(f *Field, text string) (any, error) {
-	switch {
-	case f.Widget == YAML:
-		return ParseYAML(text)
-	case f.Widget == Choice:
-		for _, value := range allowed(f.schema) {
-			if option(value) == text {
-				return value, nil
-			}
-		}
-	case f.schema.Type == "integer" || f.schema.Type == "number" || f.schema.XIntOrString:
-		text = strings.TrimSpace(text)
-		var value any
-		if utiljson.Unmarshal([]byte(text), &value) == nil {
-			_, whole := value.(int64)
-			_, fraction := value.(float64)
-			if whole || (fraction && f.schema.Type == "number") {
-				return value, nil
-			}
-		}
-	}
-	return text, nil
-}
-
 var browserText = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD")
 
 // normal removes the differences that a trip through a browser makes.
@@ -152,7 +73,7 @@ func ParseYAML(text string) (any, error) {
 	}
 	clean, err := manifest.Text("YAML", strings.NewReader(text))
 	if err == nil && !json.Valid(clean) {
-		err = checkAliases(clean)
+		err = checkYAML(clean)
 	}
 	if err != nil {
 		return nil, err
@@ -195,8 +116,9 @@ func deeperThan(value any, depth int) bool {
 	return depth < 0
 }
 
-// checkAliases measures a text before it is expanded. The decoder counts nodes, but not their bytes.
-func checkAliases(text []byte) error {
+// checkYAML measures a text before it is expanded, since the decoder counts nodes but not their bytes. It also refuses
+// a value that would not be read as it was written.
+func checkYAML(text []byte) error {
 	budget := maxGrowth*len(text) + 1024
 	var spend func(node *yamlv3.Node, depth int) bool
 	spend = func(node *yamlv3.Node, depth int) bool {
@@ -219,5 +141,36 @@ func checkAliases(text []byte) error {
 		if !spend(&node, 0) {
 			return fmt.Errorf("YAML: nests deeper than %d levels, or its aliases make it over %d times larger", MaxDepth, maxGrowth)
 		}
+		if err := checkScalars(&node); err != nil {
+			return err
+		}
 	}
+}
+
+var (
+	// numberOrSwitch matches all that Kubernetes' YAML can take for a number or a boolean, but for true and false.
+	numberOrSwitch = regexp.MustCompile(`^(?i:[-+.0-9][-+._0-9a-fox]*|y|yes|n|no|on|off)$`)
+	plainInteger   = regexp.MustCompile(`^(?:0|-?[1-9][0-9]{0,17})$`)
+)
+
+// checkScalars refuses the likes of 1.10, 0123 and NO, which would turn into 1.1, 83 and false.
+func checkScalars(node *yamlv3.Node) error {
+	for _, child := range node.Content {
+		if err := checkScalars(child); err != nil {
+			return err
+		}
+	}
+	written := node.Value
+	if node.Kind != yamlv3.ScalarNode || node.Style != 0 || plainInteger.MatchString(written) || !numberOrSwitch.MatchString(written) {
+		return nil
+	}
+	var value any
+	raw, err := yaml.YAMLToJSON([]byte(written))
+	if err != nil || utiljson.Unmarshal(raw, &value) != nil || value == nil {
+		return nil // it is no value by itself, as a lone dash is not
+	}
+	if read := inline(value); read != written && shown(value) != written {
+		return fmt.Errorf("YAML: line %d: %s would be read as %s. Write %q to keep it as text, or else %[3]s", node.Line, written, read, written)
+	}
+	return nil
 }

@@ -50,16 +50,14 @@ func TestEditor(t *testing.T) {
 		}
 		review := form.Submit("/metadata/name", "one", "/spec/colour", "red", "add", "/spec/ports").
 			Submit("/spec/ports/0/port", "80", "add", "/spec/tags").
-			Submit("key:/spec/tags/", "a/b", "/spec/tags/", "007", "/spec/extra", "x: [1]", "do", "review").
+			Submit("key:/spec/tags/", "a/b", "/spec/tags/", "007", "add", "/spec/extra").
+			Submit("key:/spec/extra/", "x", "type:/spec/extra/", "YAML", "/spec/extra/", "[1]", "do", "review").
 			Want(http.StatusOK, "Review your order", "Gadgets are going away")
 		if _, err := application(t, "Gadget", namespace, "one"); !apierrors.IsNotFound(err) {
 			t.Fatalf("after a review: %v", err)
 		}
 		review.Submit("do", "save").Want(http.StatusOK, "Health", "Gadgets are going away")
 		wantSpec(t, "Gadget", namespace, "one", `{colour: red, ports: [{port: 80}], tags: {a/b: "007"}, extra: {x: [1]}}`)
-		if got := review.Submit("do", "save").Want(http.StatusConflict).Error("/metadata/name"); !strings.Contains(got, "taken") {
-			t.Errorf("ordering twice: %q", got)
-		}
 	})
 	run("errors are beside their fields", "", func(t *testing.T, _ *consoletest.Client, _ string, form *consoletest.Page) {
 		empty := form.Submit("do", "review").Want(http.StatusUnprocessableEntity)
@@ -69,15 +67,16 @@ func TestEditor(t *testing.T) {
 		page := form.Submit("add", "/spec/ports").Submit("add", "/spec/tags").Submit("/metadata/name", "9lives", "/spec/count", "many",
 			"/spec/ports/0/port", "0", "key:/spec/tags/", "a.b", "/spec/tags/", "too long", "do", "review").Want(http.StatusUnprocessableEntity)
 		for control, want := range map[string]string{
-			"/metadata/name": "Must match", "/spec/colour": "required", "/spec/count": "Must be a whole number.",
-			"/spec/ports/0/port": "greater than or equal to 1", "/spec/tags/a.b": "5",
+			"/metadata/name": "start with a letter", "/spec/colour": "required", "/spec/count": "Must be a whole number",
+			"/spec/ports/0/port": "Must be 1 or more.", "/spec/tags/a.b": "5",
 		} {
 			if got := page.Error(control); !strings.Contains(got, want) {
 				t.Errorf("%s: %q, want %q", control, got, want)
 			}
 		}
-		page = page.Submit("/spec/extra", "a: [", "do", "review").Want(http.StatusUnprocessableEntity)
-		if _, kept := page.Form(); kept.Get("/spec/extra") != "a: [" || kept.Get("/spec/count") != "many" || page.Error("/spec/extra") == "" {
+		page = page.Submit("add", "/spec/extra", "/spec/count", "").
+			Submit("key:/spec/extra/", "x", "type:/spec/extra/", "YAML", "/spec/extra/", "a: [", "/spec/count", "many", "do", "review").Want(http.StatusUnprocessableEntity)
+		if _, kept := page.Form(); kept.Get("/spec/extra/x") != "a: [" || kept.Get("/spec/count") != "many" || page.Error("/spec/extra/x") == "" {
 			t.Errorf("after broken YAML the form holds %v", kept)
 		}
 	})

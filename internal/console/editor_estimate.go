@@ -1,0 +1,51 @@
+package console
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/chandler-io/chandler/internal/console/form/estimate"
+)
+
+// draftQuoteTimeout is the longest that a review waits for its price.
+const draftQuoteTimeout = 5 * time.Second
+
+const (
+	estimateNeedsInput = "It shows once the form is complete and valid. Review says what is missing."
+	estimateFailed     = "It cannot be worked out just now. That does not keep you from saving."
+)
+
+// showEstimate answers the script that keeps the price current while the user types.
+func (e *editor) showEstimate(inputIsWhole bool) error {
+	view := estimate.Unknown(estimateNeedsInput)
+	if inputIsWhole {
+		view = e.estimate()
+	}
+	return e.render(http.StatusOK, "editor-estimate", "Estimate", view)
+}
+
+// estimate returns the draft's price and its fit with the quota. It cannot fail: the view says what is not known.
+func (e *editor) estimate() *estimate.View {
+	object, err := e.draftObject()
+	if err != nil {
+		return estimate.Unknown(estimateFailed)
+	}
+	if object.GetName() == "" {
+		object.SetGenerateName("a")
+	}
+	ctx, cancel := context.WithTimeout(e.ctx, draftQuoteTimeout)
+	defer cancel()
+	quote, err := e.scope.QuoteDraft(ctx, object)
+	switch {
+	case apierrors.IsInvalid(err) || apierrors.IsBadRequest(err):
+		return estimate.Unknown(estimateNeedsInput)
+	case err != nil:
+		return estimate.Unknown(estimateFailed)
+	case e.name == "" && quote.Applications[0].Current != nil: // it was taken for an edit of that application
+		return estimate.Unknown(nameTaken.Message)
+	}
+	return estimate.New(quote, e.client.Warnings())
+}

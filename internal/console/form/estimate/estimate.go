@@ -1,0 +1,128 @@
+// Package estimate puts the Quote of one order or edit into words.
+package estimate
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/shopspring/decimal"
+
+	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
+	"github.com/chandler-io/chandler/internal/console/form"
+)
+
+// View is what a draft would cost in a month, and whether it fits the quota.
+type View struct {
+	// Price is empty if it cannot be told. The first note then says why.
+	Price string
+	// Before is the price until now, and Difference what the edit adds to it. An order has neither.
+	Before, Difference string
+	Plan               string
+	// Fit is empty if no quota applies. Short is true if it does not fit.
+	Fit   string
+	Short bool
+	Needs []Need
+	Notes []string
+}
+
+// Need is what a draft adds to one limit of a quota.
+type Need struct{ Resource, Adds, Left, Limit string }
+
+// Unknown is the view of a draft that has no Quote.
+func Unknown(why string) *View { return &View{Notes: []string{why}} }
+
+// New reads the Quote of one application. It leaves out the notes that the page shows as warnings.
+func New(quote billingv1.QuoteStatus, warnings []string) *View {
+	app := quote.Applications[0]
+	v := &View{Price: price(app.Cost, quote.Currency), Plan: app.Plan}
+	if app.Current != nil {
+		v.Before, v.Difference = price(*app.Current, quote.Currency), difference(*app.Current, app.Cost, quote.Currency)
+	}
+	for _, note := range app.Notes {
+		switch {
+		case slices.Contains(warnings, note):
+		case strings.HasPrefix(note, "its cost "): // it says what the price lacks
+			v.Notes = slices.Insert(v.Notes, 0, form.Sentence(note))
+		default:
+			v.Notes = append(v.Notes, form.Sentence(note))
+		}
+	}
+	v.addFit(quote.Quota)
+	return v
+}
+
+func price(cost billingv1.Cost, currency string) string {
+	amount, err := decimal.NewFromString(cost.MonthlyCost)
+	switch {
+	case err != nil:
+		return ""
+	case cost.Incomplete:
+		return "at least " + money(amount, currency)
+	case amount.IsPositive() && amount.Round(2).IsZero():
+		return "less than 0.01 " + currency
+	}
+	return money(amount, currency)
+}
+
+func money(amount decimal.Decimal, currency string) string {
+	amount = amount.Round(2)
+	_, cents, _ := strings.Cut(amount.StringFixed(2), ".")
+	return humanize.BigComma(amount.BigInt()) + "." + cents + " " + currency
+}
+
+// difference subtracts the prices as they are shown, so that the three figures add up.
+func difference(before, after billingv1.Cost, currency string) string {
+	old, oldErr := decimal.NewFromString(before.MonthlyCost)
+	next, nextErr := decimal.NewFromString(after.MonthlyCost)
+	switch added := next.Round(2).Sub(old.Round(2)); {
+	case oldErr != nil || nextErr != nil || before.Incomplete || after.Incomplete || added.IsZero():
+		return ""
+	case added.IsNegative():
+		return money(added.Neg(), currency) + " less"
+	default:
+		return money(added, currency) + " more"
+	}
+}
+
+func (v *View) addFit(fit billingv1.Fit) {
+	switch {
+	case fit.Fits == nil:
+		v.Fit = form.Sentence("it may not fit the quota: " + fit.Message)
+	case !*fit.Fits:
+		figures, _, _ := strings.Cut(cmp.Or(Shortage(fit.Message), fit.Message), ". ") // advice follows
+		v.Short, v.Fit = true, "It does not fit the quota. "+form.Sentence(figures)
+	case len(fit.Needs) > 0:
+		v.Fit = "It fits the quota."
+	}
+	for _, need := range fit.Needs {
+		v.Needs = append(v.Needs, Need{Resource: inWords(need.Resource), Adds: need.Adds, Left: need.Left, Limit: need.Limit})
+	}
+}
+
+var exceeded = regexp.MustCompile(`exceeded quota "[^"]*": `)
+
+// Shortage returns what a refusal by a quota says is short, and what to do. For any other message it is empty.
+func Shortage(message string) string {
+	at := exceeded.FindStringIndex(message)
+	if at == nil {
+		return ""
+	}
+	return form.Sentence(exceeded.ReplaceAllString(message[at[0]:], ""))
+}
+
+var resourceWords = map[string]string{
+	"cpu": "CPU", "memory": "Memory", "storage": "Storage", "limits.cpu": "CPU limits", "limits.memory": "Memory limits",
+	"pods": "Pods", "persistentvolumeclaims": "Volumes", "services.loadbalancers": "Load balancers",
+	"helmreleases.helm.toolkit.fluxcd.io": "Applications",
+}
+
+// inWords names a key of a ResourceQuota.
+func inWords(key string) string {
+	if class, name, found := strings.Cut(key, ".storageclass.storage.k8s.io/"); found {
+		return inWords(name) + " of class " + class
+	}
+	return cmp.Or(resourceWords[strings.TrimPrefix(strings.TrimPrefix(key, "count/"), "requests.")], key)
+}
