@@ -15,7 +15,7 @@ const draftQuoteTimeout = 5 * time.Second
 
 const (
 	estimateNeedsInput = "It shows once the form is complete and valid. Review says what is missing."
-	estimateFailed     = "It cannot be worked out just now. That does not keep you from saving."
+	estimateFailed     = "It cannot be worked out just now. You can go on without it."
 )
 
 // showEstimate answers the script that keeps the price current while the user types.

@@ -79,7 +79,9 @@
   let keptForm = null;
 
   function show(nodes) {
+    const price = one("#running-estimate"); // it stays, dimmed, until the next arrives
     main.replaceChildren(...nodes);
+    if (price) one("#price")?.replaceChildren(price);
     updatePrice(0);
   }
 

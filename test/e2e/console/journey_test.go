@@ -24,6 +24,7 @@ func order(t *testing.T, tab *consoletest.Tab) {
 	tab.Run(chromedp.KeyEvent("clerk" + kb.Enter))
 	tab.Sees("#changes", "clerk")
 	tab.Until(`!document.querySelector("#manifest").textContent.includes("replicas")`)
+	tab.Sees("#estimate", "EUR a month")
 	tab.Sees("#defaults", "spec.replicas")
 	usable(t, tab)
 

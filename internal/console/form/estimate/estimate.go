@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	"github.com/chandler-io/chandler/internal/console/form"
@@ -98,7 +99,7 @@ func (v *View) addFit(fit billingv1.Fit) {
 		v.Fit = "It fits the quota."
 	}
 	for _, need := range fit.Needs {
-		v.Needs = append(v.Needs, Need{Resource: inWords(need.Resource), Adds: need.Adds, Left: need.Left, Limit: need.Limit})
+		v.Needs = append(v.Needs, Need{Resource: inWords(need.Resource), Adds: rounded(need.Adds), Left: rounded(need.Left), Limit: rounded(need.Limit)})
 	}
 }
 
@@ -110,7 +111,21 @@ func Shortage(message string) string {
 	if at == nil {
 		return ""
 	}
-	return form.Sentence(exceeded.ReplaceAllString(message[at[0]:], ""))
+	return form.Sentence(rounded(exceeded.ReplaceAllString(message[at[0]:], "")))
+}
+
+// longSize matches what comes of mixing decimal and binary units, as 20G less 10Gi is 9262581760.
+var longSize = regexp.MustCompile(`\b(?:[0-9]{10,19}m|[0-9]{7,19}|[0-9]{5,16}(?:k|Ki|M|Mi))\b`)
+
+// rounded respells the sizes in a text that are too long to read.
+func rounded(text string) string {
+	return longSize.ReplaceAllStringFunc(text, func(size string) string {
+		mebibytes := new(resource.MustParse(size)).AsApproximateFloat64() / (1 << 20)
+		if mebibytes < 1024 {
+			return decimal.NewFromFloat(mebibytes).Round(2).String() + "Mi"
+		}
+		return decimal.NewFromFloat(mebibytes/1024).Round(2).String() + "Gi"
+	})
 }
 
 var resourceWords = map[string]string{

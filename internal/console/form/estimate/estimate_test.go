@@ -28,6 +28,8 @@ func TestNew(t *testing.T) {
 			View{Fit: "It fits the quota.", Needs: []Need{{"Storage of class fast", "1Gi", "2Gi", "3Gi"}}}},
 		"it does not": {"{}", `{fits: false, message: 'exceeded quota "a": memory: needs 8Gi, 1Gi left of 2Gi; exceeded quota "b": pods: needs 2, 0 left of 1. Ask for less'}`,
 			View{Short: true, Fit: "It does not fit the quota. Memory: needs 8Gi, 1Gi left of 2Gi; pods: needs 2, 0 left of 1."}},
+		"mixed units": {"{}", `{fits: false, message: 'exceeded quota "a": storage: needs 9262581760 more, 1500m left', needs: [{resource: memory, adds: 500000Ki, left: 1181116006400m, limit: 1536Mi}]}`,
+			View{Short: true, Fit: "It does not fit the quota. Storage: needs 8.63Gi more, 1500m left.", Needs: []Need{{"Memory", "488.28Mi", "1.1Gi", "1536Mi"}}}},
 		"no telling": {"{}", "{message: there is no telling}", View{Fit: "It may not fit the quota: there is no telling."}},
 	} {
 		var quote billingv1.QuoteStatus
