@@ -88,10 +88,10 @@ func (e *editor) create(dryRun bool) (*unstructured.Unstructured, error) {
 	object, mark := e.newObject(), e.orderMark()
 	values.Set(object.Object, orderMarkPath, mark)
 	result, err := e.scope.Write(e.ctx, e.kind, object, dryRun)
-	if err == nil || apierrors.IsInvalid(err) {
-		return result, err
+	if err == nil {
+		return result, nil
 	}
-	// A repeat need not fail for its name: the first may have filled the quota.
+	// A repeat need not fail for its name: the first may have filled the quota, or a reseller's count of tenants.
 	if live, _, getErr := e.scope.Get(e.ctx, e.kind, object.GetName()); getErr == nil && live.GetDeletionTimestamp() == nil {
 		if found, _ := values.Get(live.Object, orderMarkPath); found == mark {
 			return live, errOrderedBefore
