@@ -87,6 +87,14 @@ func (f *Field) TypeName() string { return "type:" + f.Name }
 // Hint is the description, ready to show.
 func (f *Field) Hint() []prose.Span { return prose.Parse(f.Description) }
 
+// Restorable tells whether a browser without script may keep the control's content for its Back button. It writes
+// that to disk, so free text, which may be a password, is not. Nor are rows, whose places can change meanwhile.
+func (f *Field) Restorable() bool {
+	s := f.schema
+	isNumber := s.Type == "integer" || s.Type == "number" || dimensionOf(s, f.Name) != ""
+	return f.depth() == 0 && f.Type == "" && (f.Widget == Choice || isNumber || s.Format == NameFormat)
+}
+
 // Nested tells whether the field holds other fields.
 func (f *Field) Nested() bool { return f.Widget == Group || f.Widget == List || f.Widget == Map }
 

@@ -184,6 +184,16 @@ func TestDefaultsInDescriptions(t *testing.T) {
 	}
 }
 
+func TestABrowserMayKeepNoFreeText(t *testing.T) {
+	form := New(layoutWith(t, definedSchema), values.Tree{})
+	for name, want := range map[string]bool{"/spec/count": true, "/spec/size": true, "/spec/password": false, "/spec/code": false,
+		"/spec/any": false, "/spec/ports/0/port": false} {
+		if got := find(form, name).Restorable(); got != want {
+			t.Errorf("%s is restorable: %t", name, got)
+		}
+	}
+}
+
 func TestStorageClasses(t *testing.T) {
 	layout := layoutWith(t, definedSchema)
 	if got := find(New(layout, values.Tree{}), "/spec/class").Widget; got != Line {

@@ -60,7 +60,6 @@
       box.removeAttribute("aria-busy");
     }, delay);
   }
-  updatePrice(0);
 
   // Leaving.
 
@@ -75,6 +74,8 @@
   // Steps.
 
   const main = one("#main");
+  // Saving leads here. Any other redirect is a proxy's, and must not cost the draft.
+  const applicationPath = /^\/t\/[^/]+\/apps\/[^/]+\/[^/]+$/;
   // While the review shows, this is the form as the user left it.
   let keptForm = null;
 
@@ -82,8 +83,14 @@
     const price = one("#running-estimate"); // it stays, dimmed, until the next arrives
     main.replaceChildren(...nodes);
     if (price) one("#price")?.replaceChildren(price);
+    prepareForm();
+  }
+
+  function prepareForm() {
+    one("#editor")?.setAttribute("autocomplete", "off"); // with script, the browser need remember nothing
     updatePrice(0);
   }
+  prepareForm();
 
   function showReview(nodes) {
     if (one("#editor")) {
@@ -136,10 +143,10 @@
     if (page && one("#confirm", page)) {
       unsaved = Boolean(one("[data-unsaved]", page));
       showReview([...one("#main", page).childNodes]);
-    } else if (page && one("#editor", page)) {
+    } else if (page && one("#editor", page) && !response.redirected) {
       unsaved ||= button?.name !== "do";
       showForm([...one("#main", page).childNodes], button);
-    } else if (response?.redirected && new URL(response.url).pathname.startsWith("/t/")) {
+    } else if (response?.redirected && applicationPath.test(new URL(response.url).pathname)) {
       unsaved = false;
       form.inert = true;
       location.replace(response.url);

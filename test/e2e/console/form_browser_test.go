@@ -3,6 +3,7 @@ package console_test
 import (
 	"context"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -32,6 +33,16 @@ func formInChromium(c crateCase) {
 	tab.Until(`location.pathname === %s`, c.path())
 	c.want("password", "hunter2")
 	c.want("users", "[map[name:ann role:reader]]")
+	backWithoutScript(tab, c.Origin+c.path()+"/edit")
+}
+
+func backWithoutScript(tab *consoletest.Tab, address string) {
+	tab.Run(emulation.SetScriptExecutionDisabled(true))
+	tab.Open(address)
+	tab.Type(control("/spec/disk"), "30 GB"+kb.Enter)
+	tab.Sees("#changes ins", "30G")
+	tab.Eval(`history.back()`, nil)
+	tab.Until(`document.querySelector(%s)?.value === "30 GB"`, control("/spec/disk"))
 }
 
 func searchAndRead(tab *consoletest.Tab) {
