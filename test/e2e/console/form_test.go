@@ -25,11 +25,13 @@ const (
     disk: {type: string, default: 10G},
     tier: {type: string, default: ""},
     password: {type: string},
+    plan: {type: string},
     args: {type: array, items: {type: string}},
     extra: {x-kubernetes-preserve-unknown-fields: true},
     users: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name],
       items: {type: object, required: [name], properties: {name: {type: string}, role: {type: string, default: reader}}}}}}}]`
 	crateRest = `reserves: [{type: primary, count: self.replicas, cpu: self.cores, storage: self.disk, storageClass: self.tier}],
+  plan: "self.?plan.orValue('')",
   dashboard: {keysOrder: [[spec, replicas], [spec, cores], [spec, disk], [spec, password], [spec, users], [spec, extra]]}`
 	twoCores = `{apiVersion: v1, kind: ResourceQuota, metadata: {name: tenant}, spec: {hard: {requests.cpu: "2"}}}`
 )
@@ -176,7 +178,8 @@ func switchesStay(c crateCase) {
 // At the demonstration's prices a core costs 14.60 a month, and 10G of storage 0.73.
 func quantitiesAndPrices(c crateCase) {
 	form := c.order()
-	form.Submit("do", "review").Want(http.StatusUnprocessableEntity)
+	form.Submit("/metadata/name", "one", "/spec/plan", "M", "do", "review").
+		Want(http.StatusOK, "at least 0.00 EUR a month on plan M", "Its cost leaves out PlanMonths, for want of a price")
 	review := form.Submit("/metadata/name", "one ", "/spec/cores", "0,5", "/spec/disk", "20 GB", "do", "review").
 		Want(http.StatusOK, "8.76 EUR a month", "Disk: you wrote 20 GB , which is stored as 20G")
 	c.wantSaved(review.Submit("do", "save"))
