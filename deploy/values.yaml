@@ -64,7 +64,7 @@ console:
   # each time the chart is rendered without a cluster, as by --export or Argo CD.
   sessionKeySecret: ""
 
-# Usage stores and metering; see docs/billing.md. With no store, metering is off.
+# Usage stores and metering; see docs/metering.md. With no store, metering is off.
 billing:
   vcpuRatio: "1"
   stores: []
@@ -86,7 +86,7 @@ billing:
     resources:
       requests: {cpu: 50m, memory: 256Mi}
 
-# Backups of applications' data; see docs/application-backups.md. They are on once s3 or volume is set.
+# Backups of applications' data; see docs/backup-setup.md. They are on once s3 or volume is set.
 backup:
   # true runs the backup controller without either, for BackupLocations that you write yourself.
   enabled: false

@@ -71,7 +71,7 @@ func s3HoldsWhatAgeAndZstdOpen(t *testing.T, admin tenant.Admin) {
 
 // documented returns the block of commands in the docs that has a text.
 func documented(t *testing.T, text string) string {
-	page, err := os.ReadFile(testenv.RepoPath("docs", "application-backups.md"))
+	page, err := os.ReadFile(testenv.RepoPath("docs", "backup-setup.md"))
 	must(t, err)
 	for block := range strings.SplitSeq(string(page), "```") {
 		if script, isShell := strings.CutPrefix(block, "sh"); isShell && strings.Contains(script, text) {
