@@ -9,7 +9,6 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
@@ -184,20 +183,4 @@ func trimRelease(obj any) (any, error) {
 		release.TrimMetadata(hr)
 	}
 	return obj, nil
-}
-
-// trimWorkload keeps what a Workload holds, and for one that no monitor has, what its source is.
-func trimWorkload(obj any) (any, error) {
-	w, ok := obj.(*cozyv1.Workload)
-	if !ok {
-		return obj, nil
-	}
-	trimmed := &cozyv1.Workload{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name, ResourceVersion: w.ResourceVersion}}
-	if w.DeletionTimestamp == nil {
-		trimmed.Status.Resources = w.Status.Resources
-	}
-	if w.Status.Kind == cozyv1.KindUnmonitored || w.Labels[cozyv1.LeftOverLabel] != "" {
-		trimmed.Labels, trimmed.OwnerReferences, trimmed.Status.Kind = w.Labels, w.OwnerReferences, w.Status.Kind
-	}
-	return trimmed, nil
 }

@@ -41,7 +41,11 @@ func LeftoverOf(w *cozyv1.Workload) (Leftover, bool) {
 	if w.Labels[cozyv1.LeftOverLabel] != "true" || w.DeletionTimestamp != nil || len(w.OwnerReferences) == 0 {
 		return Leftover{}, false
 	}
-	leftover := Leftover{Namespace: w.Namespace, Name: w.Status.Type + "/" + w.OwnerReferences[0].Name, Holds: "a load balancer"}
+	source := w.OwnerReferences[0]
+	leftover := Leftover{Namespace: w.Namespace, Name: "svc/" + source.Name, Holds: "a load balancer"}
+	if source.Kind == "PersistentVolumeClaim" {
+		leftover.Name, leftover.Holds = "pvc/"+source.Name, "a volume"
+	}
 	for key, size := range w.Status.Resources {
 		if class, isVolume := strings.CutSuffix(string(key), cozyv1.StorageSuffix); isVolume {
 			leftover.Holds = size.String() + " of class " + class

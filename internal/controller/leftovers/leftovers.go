@@ -11,6 +11,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -70,7 +71,7 @@ func bindsAdmins(binding rbacv1.RoleBinding) bool {
 
 func isMarked(w *cozyv1.Workload) bool { return w.Labels[cozyv1.LeftOverLabel] == "true" }
 
-// Reconcile takes the name of a namespace. It sends no request unless a claim or a load balancer there has no monitor.
+// Reconcile takes the name of a namespace. It sends no request unless a claim or a load balancer there lacks an application.
 func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (result reconcile.Result, _ error) {
 	var workloads cozyv1.WorkloadList
 	if err := r.client.List(ctx, &workloads, client.InNamespace(req.Name), client.UnsafeDisableDeepCopy); err != nil {
@@ -81,9 +82,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (resu
 	for i := range workloads.Items {
 		w := &workloads.Items[i]
 		leftOver := false
-		if resource, source := candidate(w); resource != "" {
+		if resource, source := sourceOf(w); resource != "" && r.lacksApplication(ctx, w) {
 			var err error
-			if leftOver, err = search.isLeftOver(resource, source); err != nil {
+			if leftOver, err = search.isLeftOver(w); err != nil {
 				return result, err
 			}
 			result.RequeueAfter = recheckTime
@@ -104,6 +105,15 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (resu
 		return reconcile.Result{}, errs
 	}
 	return result, nil
+}
+
+// lacksApplication reports whether a Workload has no monitor, or one whose release is no application any more.
+func (r *reconciler) lacksApplication(ctx context.Context, w *cozyv1.Workload) bool {
+	release := client.ObjectKey{Namespace: w.Namespace, Name: w.Labels[cozyv1.ReleaseLabel]}
+	if w.Status.Kind == cozyv1.KindUnmonitored || release.Name == "" {
+		return w.Status.Kind == cozyv1.KindUnmonitored
+	}
+	return apierrors.IsNotFound(r.client.Get(ctx, release, &helmv2.HelmRelease{}, client.UnsafeDisableDeepCopy))
 }
 
 func (r *reconciler) toggleMark(ctx context.Context, w *cozyv1.Workload) error {

@@ -29,12 +29,19 @@ const (
 
 var resourceOfKind = map[string]string{"PersistentVolumeClaim": claims, "Service": services}
 
-// candidate returns the resource and the name of a Workload's source, if that could be left over.
-func candidate(w *cozyv1.Workload) (resource, name string) {
-	if w.Status.Kind != cozyv1.KindUnmonitored || len(w.OwnerReferences) == 0 {
+// sourceOf returns the resource and the name of a Workload's source, if that is of a sort that can be left over.
+func sourceOf(w *cozyv1.Workload) (resource, name string) {
+	if len(w.OwnerReferences) == 0 {
 		return "", ""
 	}
 	return resourceOfKind[w.OwnerReferences[0].Kind], w.OwnerReferences[0].Name
+}
+
+// Keep copies what this package reads of a Workload to the form that is cached.
+func Keep(cached, w *cozyv1.Workload) {
+	if resource, _ := sourceOf(w); resource != "" || isMarked(w) {
+		cached.Labels, cached.OwnerReferences, cached.Status.Kind = w.Labels, w.OwnerReferences, w.Status.Kind
+	}
 }
 
 // search judges the objects of one namespace by what kube-apiserver says now, since the answer gives a right to delete data.
@@ -67,7 +74,9 @@ func newSearch(ctx context.Context, live client.Reader, namespace string) *searc
 	return s
 }
 
-func (s *search) isLeftOver(resource, name string) (bool, error) {
+// isLeftOver takes the Workload of a claim or a load balancer.
+func (s *search) isLeftOver(w *cozyv1.Workload) (bool, error) {
+	resource, name := sourceOf(w)
 	var object client.Object = &corev1.PersistentVolumeClaim{}
 	if resource == services {
 		object = &corev1.Service{}
@@ -76,6 +85,10 @@ func (s *search) isLeftOver(resource, name string) (bool, error) {
 		return false, client.IgnoreNotFound(err)
 	}
 	if len(object.GetOwnerReferences()) > 0 || grant.Ours(object) {
+		return false, nil
+	}
+	// A monitor that a chart has kept counts for nothing, but only towards what the same chart has kept.
+	if w.Status.Kind != cozyv1.KindUnmonitored && object.GetLabels()[helmv2.GroupVersion.Group+"/name"] != w.Labels[cozyv1.ReleaseLabel] {
 		return false, nil
 	}
 	if installed, err := s.isInstalled(object); installed || err != nil {
