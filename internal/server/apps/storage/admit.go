@@ -91,7 +91,7 @@ func (b *Backend) rehearse(ctx context.Context, c change) error {
 			return err
 		}
 		warnIfUnapplied(ctx, record.Release)
-		b.warnOfKeptVolumes(ctx, record.Release)
+		b.warnOfKept(ctx, record.Release)
 		err = b.raceOrRefusal(ctx, b.mirror.Delete(ctx, record.Release, true), record)
 	}
 	if errors.Is(err, errRace) {
