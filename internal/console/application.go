@@ -151,7 +151,7 @@ func (v *visit) addExposed(data *applicationPage) {
 	data.Endpoints.Withheld = withheld > 0
 	details, err := v.scope.Read(v.ctx, app, readable)
 	data.Endpoints.set(connect.Endpoints(details), err)
-	if err == nil && app.DeletionTimestamp == nil && v.canUse("create", appsv1.SubresourcePortForward) {
+	if err == nil && app.DeletionTimestamp == nil && !app.IsPaused() && v.canUse("create", appsv1.SubresourcePortForward) {
 		data.Commands = connect.Commands(app, v.kind.Connect, details.Services)
 	}
 

@@ -97,12 +97,20 @@ func (v *visit) backupOfPath() (backupRow, error) {
 
 // pageOf returns the page that lists a backup.
 func (v *visit) pageOf(backup backupRow) string {
-	if backup.Service != nil {
-		if _, app, err := v.scope.Get(v.ctx, backup.Service, backup.Spec.ApplicationRef.Name); err == nil && backup.isOf(app) {
-			return v.appPath(backup.Service, app.Name) + "/backups"
-		}
+	if app := v.applicationAt(backup.Spec.ApplicationRef); app != nil && backup.isOf(app) {
+		return v.appPath(backup.Service, app.Name) + "/backups"
 	}
 	return v.path("tenant")
+}
+
+// applicationAt returns nil if there is none to be read.
+func (v *visit) applicationAt(ref chandlerv1.ApplicationReference) *appsv1.Application {
+	kind := v.kindCalled(ref.Kind)
+	if kind == nil {
+		return nil
+	}
+	_, app, _ := v.scope.Get(v.ctx, kind, ref.Name)
+	return app
 }
 
 type backupsPage struct {

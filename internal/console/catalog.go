@@ -5,16 +5,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/quoteclient"
 	"github.com/chandler-io/chandler/internal/console/directory"
 	"github.com/chandler-io/chandler/internal/console/spending"
 )
-
-// pricePatience is how long a page waits for a price or a cost before it does without.
-const pricePatience = 3 * time.Second
 
 type catalogPage struct {
 	Query      string
@@ -76,11 +72,11 @@ func (v *visit) priceCatalog() (catalog *billingv1.Catalog, note string) {
 	}
 	switch {
 	case err != nil:
-		return nil, "Prices cannot be shown right now."
+		return nil, "Prices cannot be shown right now, nor which services the cluster cannot run."
 	case catalog.Currency == "":
 		return catalog, "Your provider has set no prices."
 	}
-	return catalog, "Prices are for the default settings, before tax. The order form prices yours."
+	return catalog, "Each price is before tax, and is the one that its order form starts from. Other settings cost less or more."
 }
 
 // offers returns the kinds that the namespace is offered. The catalog may be nil.
@@ -104,14 +100,13 @@ func (v *visit) offers(catalog *billingv1.Catalog) (offers []offer) {
 
 func (o *offer) price(priced billingv1.Offer, currency string) {
 	o.Preview, o.Unavailable = priced.Preview, priced.Unavailable
-	switch cost := spending.Cost(priced.MonthlyCost, priced.Incomplete); {
-	case currency == "" || o.MakesTenants:
-	case priced.MonthlyCost == "":
+	if currency == "" || o.MakesTenants {
+		return
+	}
+	o.Price, o.NoPrice = spending.Price(priced.Cost, currency), "No price yet"
+	o.Price = strings.TrimPrefix(o.Price, "at least ") // the page says "from"
+	if priced.MonthlyCost == "" {
 		o.NoPrice = "Billed by use"
-	case cost == spending.NoPrice:
-		o.NoPrice = "No price yet"
-	default:
-		o.Price = cost + " " + currency
 	}
 }
 
@@ -127,20 +122,4 @@ func offered(next handler) handler {
 		}
 		return &refusal{http.StatusForbidden, v.kind.Singular + " cannot be ordered here", why}
 	}
-}
-
-// showIcon serves an image that may hold script. None runs in an img element; opened by itself, it is
-// a download, and sandboxed besides.
-func (v *visit) showIcon() error {
-	image := v.kind.Image
-	if image == nil {
-		return errNoPage
-	}
-	header := v.w.Header()
-	header.Set("Content-Type", image.ContentType)
-	header.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox")
-	header.Set("Content-Disposition", "attachment")
-	header.Set("Cache-Control", "private, max-age=86400")
-	_, _ = v.w.Write(image.Content) // the browser has gone
-	return nil
 }

@@ -32,6 +32,13 @@ type confirmation struct {
 	Action, Typed, Problem string
 }
 
+func (c *confirmation) nothingDone() string {
+	if c.Name != "" {
+		return "Nothing was deleted."
+	}
+	return "This request has done nothing."
+}
+
 // rehearsed takes the outcome of a dry run. It returns an error only for one that says nothing about the change.
 func (c *confirmation) rehearsed(v *visit, err error) error {
 	c.Warnings = v.client.TakeWarnings()
@@ -50,12 +57,12 @@ func (v *visit) confirm(c confirmation, change func() error) error {
 	case !v.submitted():
 		status = http.StatusOK
 	case input.Get("uid") != string(c.UID):
-		c.Problem = "Something else has taken this name since you opened the page. Nothing was changed."
+		c.Problem = "Something else has taken this name since you opened the page. " + c.nothingDone()
 	case c.Refusal != "":
 	case c.Name != "" && strings.TrimSpace(input.Get("name")) != c.Name:
-		status, c.Typed, c.Problem = http.StatusUnprocessableEntity, input.Get("name"), "That is not its name. Nothing was deleted."
+		status, c.Typed, c.Problem = http.StatusUnprocessableEntity, input.Get("name"), "That is not its name. "+c.nothingDone()
 	case input.Has("seen") && input.Get("seen") != c.Seen:
-		c.Problem = "What this would do has changed since you opened the page. Nothing was deleted: read it again."
+		c.Problem = "It has changed since you opened this page, so read that again. " + c.nothingDone()
 	default:
 		err := change()
 		if err == nil || apierrors.IsNotFound(err) {

@@ -2,20 +2,19 @@ package console
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
-	"github.com/chandler-io/chandler/internal/billing/quoteclient"
 	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/internal/console/spending"
-	"github.com/chandler-io/chandler/internal/values"
 )
+
+// pricePatience is how long a page waits for a price or a cost before it does without.
+const pricePatience = 3 * time.Second
 
 // How long a cost is remembered, and the lack of one. A page asks far more often, and a tenant's reports take turns.
 const costLifetime, failureLifetime = 30 * time.Second, 5 * time.Second
@@ -25,7 +24,7 @@ type cost struct {
 	Month, Path string
 	// SoFar is empty if there is no price list, or if Failed. Monthly is the price of 730 hours as it is now, if that is known.
 	SoFar, Monthly, Currency string
-	Failed                   bool
+	Failed, HasGaps          bool
 }
 
 type costKey struct {
@@ -46,11 +45,7 @@ func (v *visit) costOf(app *unstructured.Unstructured) *cost {
 	defer cancel()
 	found := &cost{Month: month.Label, Path: v.path("usage?period=" + month.Key)}
 	var quoting sync.WaitGroup
-	quoting.Go(func() {
-		if quote, err := v.quote(ctx, documentOf(app.Object)); err == nil {
-			found.Monthly = monthlyPrice(quote)
-		}
-	})
+	quoting.Go(func() { found.Monthly = v.monthlyPrice(app) })
 	// What an earlier application of the same name has used is not this one's.
 	if created := app.GetCreationTimestamp().Time; created.After(month.Start) && created.Before(month.End) {
 		month.Start = created
@@ -65,30 +60,21 @@ func (v *visit) costOf(app *unstructured.Unstructured) *cost {
 		v.costs.Add(key, found, failureLifetime)
 		return found
 	}
-	if found.Currency = report.Report.Currency; found.Currency != "" {
+	found.Currency, found.HasGaps = report.Report.Currency, len(report.Report.Gaps) > 0
+	if found.Currency != "" {
 		found.SoFar = spending.CostOf(&report.Report, v.kind.Prefix+app.GetName())
 	}
 	v.costs.Add(key, found, costLifetime)
 	return found
 }
 
-// quote prices an application that has all of a manifest, and nothing else.
-func (v *visit) quote(ctx context.Context, manifest values.Tree) (billingv1.QuoteStatus, error) {
-	prices, err := quoteclient.New(v.client.Config)
+// monthlyPrice returns what an application would cost in a month if this object were all of it, or nothing if that is not known.
+func (v *visit) monthlyPrice(object *unstructured.Unstructured) string {
+	ctx, cancel := context.WithTimeout(v.ctx, pricePatience)
+	defer cancel()
+	quote, err := v.scope.QuoteDraft(ctx, object)
 	if err != nil {
-		return billingv1.QuoteStatus{}, err
+		return ""
 	}
-	raw, err := json.Marshal(manifest)
-	if err != nil {
-		return billingv1.QuoteStatus{}, err
-	}
-	return prices.Quote(ctx, v.scope.Namespace, billingv1.QuoteSpec{Applications: []runtime.RawExtension{{Raw: raw}}, Replace: true})
-}
-
-// monthlyPrice returns a quote's total with its currency, or nothing if it has none.
-func monthlyPrice(quote billingv1.QuoteStatus) string {
-	if price := spending.Cost(quote.MonthlyCost, quote.Incomplete); quote.MonthlyCost != "" && price != spending.NoPrice {
-		return price + " " + quote.Currency
-	}
-	return ""
+	return spending.Price(quote.Cost, quote.Currency)
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	"github.com/chandler-io/chandler/internal/console/form"
 	"github.com/chandler-io/chandler/internal/console/health"
 )
 
@@ -35,40 +36,44 @@ func (v *visit) deleteApplication() error {
 	if ptr.Deref(app.Protected, false) {
 		c.Refusal = "It is protected. Lift its protection first, under More on its page."
 	}
-	// The warnings say which volumes stay. Someone may change that while the page is open.
-	c.Seen = fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(c.Warnings, "\n"))))
+	// Someone may change which volumes stay, as the warnings say, or what a tenant holds, while the page is open.
+	seen := slices.Clone(c.Warnings)
 	if v.kind.MakesTenants {
-		c.Button = "Delete tenant"
 		v.addTenantFate(&c, app)
+		c.Button, seen = "Delete tenant", append(seen, c.Goes...)
 	} else {
 		v.addWorkloadsFate(&c)
 		v.addBackupsFate(&c, app)
 	}
+	c.Seen = fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(seen, "\n"))))
 	return v.confirm(c, func() error { return v.scope.Delete(v.ctx, v.kind.Resource, v.name, app.UID, false) })
 }
 
-// addWorkloadsFate takes the warnings about volumes out of the others.
+// addWorkloadsFate takes the warnings of what stays out of the others.
 func (v *visit) addWorkloadsFate(c *confirmation) {
 	workloads, _, err := v.scope.Workloads(v.ctx, v.kind.Prefix+v.name)
-	if err != nil {
-		c.Goes = []string{"All that it has installed, its data too."}
+	if err != nil || slices.Contains(c.Warnings, appsv1.KeptUnknownWarning) {
+		c.Goes = []string{"All that it has installed, its data too unless its settings say to keep that."}
 		return
 	}
 	pods := 0
 	for _, w := range workloads {
 		each := health.Describe(w)
-		volume := fmt.Sprintf("The volume %s (%s)", each.Name, strings.Join(each.Resources, ", "))
-		kept := slices.Index(c.Warnings, appsv1.KeptVolumeWarning(each.Name))
-		switch {
-		case each.What == health.Pod:
+		if each.What == health.Pod {
 			pods++
-		case each.What == health.LoadBalancer:
-			c.Goes = append(c.Goes, "The load balancer "+each.Name+", and its address.")
-		case each.What == health.Volume && kept >= 0:
+		}
+		if each.What != health.Volume && each.What != health.LoadBalancer {
+			continue
+		}
+		thing, loss := "The load balancer "+each.Name, ", and its address."
+		if each.What == health.Volume {
+			thing, loss = fmt.Sprintf("The volume %s (%s)", each.Name, strings.Join(each.Resources, ", ")), ", with all its data."
+		}
+		if kept := slices.Index(c.Warnings, appsv1.KeptWarning(w.OwnerReferences[0].Kind, each.Name)); kept >= 0 {
 			c.Warnings = slices.Delete(c.Warnings, kept, kept+1)
-			c.Stays = append(c.Stays, volume+". It is billed until you delete it on the Tenant page.")
-		case each.What == health.Volume:
-			c.Goes = append(c.Goes, volume+", with all its data.")
+			c.Stays = append(c.Stays, thing+". It is billed until you delete it on the Tenant page.")
+		} else {
+			c.Goes = append(c.Goes, thing+loss)
 		}
 	}
 	if pods > 0 {
@@ -81,18 +86,27 @@ func (v *visit) addBackupsFate(c *confirmation, app *appsv1.Application) {
 	if !v.kind.HasBackups {
 		return
 	}
-	backups, err := v.backupsOf(app)
-	if err != nil {
-		c.Stays = append(c.Stays, "Any backups that it has.")
+	backups, backupsErr := v.backupsOf(app)
+	schedules, schedulesErr := v.schedulesOf(app)
+	if backupsErr != nil || schedulesErr != nil {
+		c.Stays = append(c.Stays, "Any backups that it has, for as long as their schedule keeps them.")
 		return
 	}
 	backups = slices.DeleteFunc(backups, func(b backupRow) bool { return b.State.Tone != health.Good || b.Earlier })
 	if len(backups) == 0 {
 		c.Effect += " It has no backup."
-		return
+	} else {
+		c.Stays = append(c.Stays, fmt.Sprintf("Its %s, the newest from %s. They are billed, and listed on the Tenant page.",
+			count(len(backups), "backup"), ago(backups[0].State.Since)))
 	}
-	c.Stays = append(c.Stays, fmt.Sprintf("Its %s, the newest from %s. They are billed until you delete them on the Tenant page.",
-		count(len(backups), "backup"), ago(backups[0].State.Since)))
+	for _, schedule := range schedules {
+		line := "Its schedule, which would back up a new application of this name."
+		if schedule.Spec.Keep.Days > 0 && !schedule.Spec.Suspend {
+			line += fmt.Sprintf(" It goes on deleting its backups, all but the newest %d, once they are %s old.",
+				max(1, schedule.Spec.Keep.Last), count(int(schedule.Spec.Keep.Days), "day"))
+		}
+		c.Stays = append(c.Stays, line+" You can remove it on the Tenant page.")
+	}
 }
 
 // addTenantFate names the applications and tenants in and below a tenant, the nearest first.
@@ -131,6 +145,8 @@ func (v *visit) contentsOf(namespace string) (line string, below []string) {
 	switch {
 	case len(found.Failures) > 0:
 		return unknown, below
+	case len(found.Closed) > 0:
+		return strings.TrimSpace("The tenant " + namespace + ", with all that is in and below it. Your role shows only some of that. " + form.Sentence(someOf(names))), below
 	case len(names) == 0:
 		return "The tenant " + namespace + ", with any volumes. It has no applications.", below
 	}

@@ -3,19 +3,17 @@ package console
 import (
 	"context"
 	"net/http"
-	"time"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/chandler-io/chandler/internal/console/form/estimate"
 )
 
-// draftQuoteTimeout is the longest that a review waits for its price.
-const draftQuoteTimeout = 5 * time.Second
-
 const (
 	estimateNeedsInput = "It shows once the form is complete and valid. Review says what is missing."
 	estimateFailed     = "It cannot be worked out just now. You can go on without it."
+	estimatePaused     = "It is paused, so this leaves out its servers. Resume shows the whole price before it starts them."
 )
 
 // showEstimate answers the script that keeps the price current while the user types.
@@ -36,7 +34,7 @@ func (e *editor) estimate() *estimate.View {
 	if object.GetName() == "" {
 		object.SetGenerateName("a")
 	}
-	ctx, cancel := context.WithTimeout(e.ctx, draftQuoteTimeout)
+	ctx, cancel := context.WithTimeout(e.ctx, pricePatience)
 	defer cancel()
 	quote, err := e.scope.QuoteDraft(ctx, object)
 	switch {
@@ -47,5 +45,9 @@ func (e *editor) estimate() *estimate.View {
 	case e.name == "" && quote.Applications[0].Current != nil: // it was taken for an edit of that application
 		return estimate.Unknown(nameTaken.Message)
 	}
-	return estimate.New(quote, e.client.Warnings())
+	view := estimate.New(quote, e.client.Warnings())
+	if object.Object["paused"] == true {
+		view.Notes = slices.Insert(view.Notes, 0, estimatePaused)
+	}
+	return view
 }

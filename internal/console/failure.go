@@ -5,12 +5,11 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/klog/v2"
+
+	"github.com/chandler-io/chandler/internal/console/form"
 )
 
 // refusal is an error in words for the user.
@@ -91,45 +90,15 @@ var (
 	// preamble matches the starts of the cluster's refusals, which name the object and the policy.
 	preamble = regexp.MustCompile(`^(?:Operation cannot be fulfilled on )?\S+ "[^"]*"(?: is forbidden| is invalid)?: ` +
 		`(?:ValidatingAdmissionPolicy '[^']*' with binding '[^']*' denied request: )?`)
+	subject   = regexp.MustCompile(`^[a-z]+\.\S+ "[^"]*" cannot `)
 	lacksRole = regexp.MustCompile(`^User "[^"]*" cannot `)
 )
 
 // plainly returns the cause of a refusal as a sentence.
 func plainly(err error) string {
-	cause := preamble.ReplaceAllString(err.Error(), "")
+	cause := subject.ReplaceAllString(preamble.ReplaceAllString(err.Error(), ""), "it cannot ")
 	if lacksRole.MatchString(cause) {
 		return "Your role does not allow it."
 	}
-	return sentence(cause)
+	return form.Sentence(cause)
 }
-
-// sentence leaves a first word as it is if that looks like a name.
-func sentence(text string) string {
-	text = strings.TrimSpace(text)
-	if text == "" {
-		return ""
-	}
-	if word, _, _ := strings.Cut(text, " "); !strings.ContainsAny(word, "-./") {
-		first, size := utf8.DecodeRuneInString(text)
-		text = string(unicode.ToUpper(first)) + text[size:]
-	}
-	return strings.TrimSuffix(text, ".") + "."
-}
-
-// section is a part of a page that can fail, or be closed to the user, by itself.
-type section[T any] struct {
-	Items            []T
-	Withheld, Failed bool
-}
-
-func (s *section[T]) set(items []T, err error) {
-	s.Items = items
-	if apierrors.IsForbidden(err) {
-		s.Withheld = true
-	} else if err != nil {
-		s.Failed = true
-	}
-}
-
-// None tells whether there is known to be nothing.
-func (s section[T]) None() bool { return len(s.Items) == 0 && !s.Withheld && !s.Failed }

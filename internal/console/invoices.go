@@ -10,6 +10,7 @@ import (
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/invoice"
 	"github.com/chandler-io/chandler/internal/billing/render"
+	"github.com/chandler-io/chandler/internal/console/form"
 	"github.com/chandler-io/chandler/internal/console/user"
 )
 
@@ -43,7 +44,7 @@ func (v *visit) invoiceOfPath() (*invoice.Invoice, error) {
 	}
 	inv, err := invoice.Unpack(stored.Name, &stored.Spec)
 	if err != nil {
-		return nil, &refusal{http.StatusUnprocessableEntity, "This invoice cannot be shown", sentence(err.Error())}
+		return nil, &refusal{http.StatusUnprocessableEntity, "This invoice cannot be shown", form.Sentence(err.Error())}
 	}
 	return inv, nil
 }

@@ -91,7 +91,7 @@ func (v *visit) operate() error {
 	if !v.allows(o) {
 		return v.cannot(o.Key + " this")
 	}
-	_, app, err := v.scope.Get(v.ctx, v.kind, v.name)
+	object, app, err := v.scope.Get(v.ctx, v.kind, v.name)
 	if err != nil {
 		return err
 	}
@@ -105,6 +105,15 @@ func (v *visit) operate() error {
 	page := v.appPath(v.kind, v.name)
 	c := confirmation{Kind: v.kind, Question: fmt.Sprintf(o.question, v.name), Subject: v.kind.Singular + " in " + v.scope.Namespace,
 		Effect: o.effect, Button: o.Label, Back: page, Next: page, UID: app.UID}
+	switch o.Key {
+	case "rotate": // it moves the generation, so a form that is sent twice does not replace the new passwords too
+		c.Seen = fmt.Sprint(app.Generation)
+	case "resume":
+		delete(object.Object, "paused")
+		if price := v.monthlyPrice(object); price != "" {
+			c.Effect += " It then costs " + price + " a month."
+		}
+	}
 	target.DryRun = true
 	if err := c.rehearsed(v, o.request(v.ctx, target)); err != nil {
 		return err

@@ -48,7 +48,10 @@ func (v *visit) showPlatform() error {
 	everywhere := v.client.Everywhere()
 	all := v.list(everywhere, v.kinds)
 	data := platformPage{Failures: all.Failures, Closed: all.Closed, SeesRollouts: everywhere.Can(v.ctx, "list", user.Definitions, "")}
-	namespaces, _ := v.directory.Namespaces()
+	namespaces, known := v.directory.Namespaces()
+	if !known {
+		data.Closed = append(data.Closed, "the list of tenants")
+	}
 	data.addApplications(all.Rows, namespaces)
 	if data.SeesRollouts {
 		data.addRollouts(v.directory.Rollouts())

@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/chandler-io/chandler/internal/billing/render"
+	"github.com/chandler-io/chandler/internal/console/form"
 	"github.com/chandler-io/chandler/internal/console/spending"
 	"github.com/chandler-io/chandler/internal/console/user"
 )
@@ -29,7 +30,7 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"asset": func(name string) string { return "/static/" + name + "?v=" + assetsDigest() },
 		"ago":   ago, "moment": spending.Moment, "stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"count": count, "sentence": sentence, "join": strings.Join, "date": func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") },
+		"count": count, "sentence": form.Sentence, "join": strings.Join, "date": func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") },
 	}).ParseFS(files, "templates/_*.html"))
 	all := map[string]*template.Template{}
 	names, _ := fs.Glob(files, "templates/[a-z]*.html") // the pattern is valid
@@ -80,7 +81,7 @@ type page struct {
 }
 
 // sections has the pages that belong to a part of the navigation with another name.
-var sections = map[string]string{"order": "catalog", "backups": "apps", "restores": "apps", "leftovers": "tenant", "invoices": "tenant"}
+var sections = map[string]string{"order": "catalog", "backups": "apps", "restores": "apps", "schedules": "apps", "leftovers": "tenant", "invoices": "tenant"}
 
 func (v *visit) render(status int, name, title string, data any) error {
 	p := page{Title: title, CSRF: v.gate.CSRF(v.w, v.r), Data: data, Retries: isOutage(status) && v.r.Method == http.MethodGet}

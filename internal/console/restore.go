@@ -1,7 +1,6 @@
 package console
 
 import (
-	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
+	"github.com/chandler-io/chandler/internal/console/form"
 	"github.com/chandler-io/chandler/internal/console/health"
 	"github.com/chandler-io/chandler/internal/console/user"
 	"github.com/chandler-io/chandler/internal/values"
@@ -54,12 +54,14 @@ func (v *visit) restoreBackup() error {
 	case err != nil:
 		return err
 	case backup.State.Tone != health.Good:
-		return &refusal{http.StatusConflict, "This backup cannot be restored", sentence("it is " + strings.ToLower(backup.State.Label) + ". " + sentence(backup.State.Detail))}
+		return &refusal{http.StatusConflict, "This backup cannot be restored", form.Sentence("it is " + strings.ToLower(backup.State.Label) + ". " + form.Sentence(backup.State.Detail))}
+	case backup.Service == nil:
+		return &refusal{http.StatusConflict, "This backup cannot be restored", "The catalog no longer has its service. Ask your provider."}
 	case !backup.CanRestore:
 		return v.cannot("restore this backup")
 	}
 	f := restoreForm{Backup: backup, Name: backup.Spec.ApplicationRef.Name, Suffix: newSuffix(), Back: v.pageOf(backup)}
-	if _, _, err := v.scope.Get(v.ctx, backup.Service, f.Name); !apierrors.IsNotFound(err) {
+	if v.applicationAt(backup.Spec.ApplicationRef) != nil {
 		f.Name += "-restored"
 	}
 	status := http.StatusOK
@@ -71,17 +73,12 @@ func (v *visit) restoreBackup() error {
 		}
 		status, f.Problem = statusOf(err), v.restoreProblem(err)
 	}
-	ctx, cancel := context.WithTimeout(v.ctx, pricePatience)
-	defer cancel()
-	// No application has this name, so the price is that of a new one.
-	if quote, err := v.quote(ctx, v.restoredManifest(backup, "x"+newSuffix())); err == nil {
-		f.Price = monthlyPrice(quote)
-	}
+	f.Price = v.monthlyPrice(v.restoredManifest(backup, "x"+newSuffix())) // a name that is taken would be priced as an edit
 	return v.render(status, "restore", "Restore "+backup.Name, f)
 }
 
 // restoredManifest returns the application that a restore would make.
-func (v *visit) restoredManifest(backup backupRow, name string) values.Tree {
+func (v *visit) restoredManifest(backup backupRow, name string) *unstructured.Unstructured {
 	taken := backup.Status.Application
 	manifest := values.Tree{
 		"apiVersion": backup.Service.Resource.Group + "/" + taken.Version, "kind": backup.Service.Kind,
@@ -91,7 +88,7 @@ func (v *visit) restoredManifest(backup backupRow, name string) values.Tree {
 	if taken.AppVersion != "" {
 		manifest["appVersion"] = taken.AppVersion
 	}
-	return manifest
+	return &unstructured.Unstructured{Object: manifest}
 }
 
 // startRestore tries the order first, so that a bad name or a full quota shows in the form. It never overwrites.
@@ -106,7 +103,7 @@ func (v *visit) startRestore(f restoreForm) (name string, err error) {
 	}
 	inItsVersion := *f.Backup.Service
 	inItsVersion.Resource.Version = f.Backup.Status.Application.Version
-	_, err = v.scope.Write(v.ctx, &inItsVersion, &unstructured.Unstructured{Object: v.restoredManifest(f.Backup, f.Name)}, true)
+	_, err = v.scope.Write(v.ctx, &inItsVersion, v.restoredManifest(f.Backup, f.Name), true)
 	if err == nil {
 		err = v.scope.Put(v.ctx, user.Restores, restore)
 	}
@@ -119,16 +116,17 @@ func (v *visit) startRestore(f restoreForm) (name string, err error) {
 }
 
 func (v *visit) restoreProblem(err error) string {
+	problems := problemsOf(err)
 	switch {
 	case apierrors.IsAlreadyExists(err):
 		return "An application has this name. Choose another: a restore from here never replaces data."
 	case apierrors.IsNotFound(err):
 		return "The backup has its settings in a version that this service no longer has. Ask your provider."
-	case !apierrors.IsInvalid(err):
+	case len(problems) == 0:
 		why := v.explain(err)
 		return why.Title + ". " + why.Text
 	}
-	problem := problemsOf(err)[0]
+	problem := problems[0]
 	if problem.Path == "metadata.name" {
 		return problem.Message
 	}

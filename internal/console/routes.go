@@ -64,6 +64,8 @@ func (c *console) routes() http.Handler {
 		"POST " + tenant + "/backups/{name}/restore":  (*visit).restoreBackup,
 		"GET " + tenant + "/backups/{name}/delete":    (*visit).deleteBackup,
 		"POST " + tenant + "/backups/{name}/delete":   (*visit).deleteBackup,
+		"GET " + tenant + "/schedules/{name}/delete":  (*visit).removeSchedule,
+		"POST " + tenant + "/schedules/{name}/delete": (*visit).removeSchedule,
 		"GET " + tenant + "/restores/{name}":          (*visit).showRestore,
 		"GET " + tenant + "/leftovers/{name}/delete":  (*visit).deleteLeftover,
 		"POST " + tenant + "/leftovers/{name}/delete": (*visit).deleteLeftover,

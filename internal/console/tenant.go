@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 
@@ -25,7 +26,9 @@ type tenantPage struct {
 	// AddPath leads to the order of a sub-tenant, if the user may place one.
 	AddPath string
 	// Orphans are the backups whose application is gone.
-	Orphans   section[backupRow]
+	Orphans section[backupRow]
+	// Idle are the schedules whose application is gone.
+	Idle      []scheduleRow
 	Restores  []restoreRow
 	Leftovers section[leftoverRow]
 	Invoices  section[invoiceRow]
@@ -103,12 +106,14 @@ func (v *visit) addSubTenants(data *tenantPage) {
 
 func (v *visit) addOrphans(data *tenantPage) {
 	backups, err := v.backups()
-	if err != nil {
+	schedules, schedulesErr := v.schedules()
+	if err := cmp.Or(err, schedulesErr); err != nil {
 		data.Orphans.set(nil, err)
 		return
 	}
 	kinds := v.kindsWhere(func(k *directory.Kind) bool {
-		return slices.ContainsFunc(backups, func(b backupRow) bool { return b.Service == k })
+		return slices.ContainsFunc(backups, func(b backupRow) bool { return b.Service == k }) ||
+			slices.ContainsFunc(schedules, func(s scheduleRow) bool { return s.Spec.ApplicationRef.Kind == k.Kind })
 	})
 	living := v.list(v.scope, kinds)
 	// Without the whole list, the backups of a living application would be offered for deletion as a dead one's.
@@ -118,6 +123,9 @@ func (v *visit) addOrphans(data *tenantPage) {
 	}
 	data.Orphans.Items = slices.DeleteFunc(backups, func(b backupRow) bool {
 		return slices.ContainsFunc(living.Rows, func(row applicationRow) bool { return b.isOf(row.App) })
+	})
+	data.Idle = slices.DeleteFunc(schedules, func(s scheduleRow) bool {
+		return slices.ContainsFunc(living.Rows, func(row applicationRow) bool { return s.Spec.ApplicationRef == referenceTo(row.App) })
 	})
 	restores, _ := v.restores() // each has a page of its own, and this is only a way there
 	data.Restores = restores[:min(len(restores), maxRestoresShown)]

@@ -14,6 +14,7 @@ import (
 	"github.com/chandler-io/chandler/internal/billing/render"
 	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/internal/console/directory"
+	"github.com/chandler-io/chandler/internal/console/form"
 	"github.com/chandler-io/chandler/internal/console/spending"
 )
 
@@ -66,7 +67,7 @@ func whyNoUsage(err error, subTenants bool) string {
 	case cause.Field == "query.startTimestamp":
 		return "Usage is not kept for that long. Choose a later period. The invoices of closed months stay."
 	case strings.Contains(cause.Message, "the currency changes"):
-		return sentence(cause.Message[strings.Index(cause.Message, "the currency changes"):])
+		return form.Sentence(cause.Message[strings.Index(cause.Message, "the currency changes"):])
 	}
 	return "This period holds too much for one report. Choose a shorter one, or leave the sub-tenants out."
 }
@@ -133,4 +134,23 @@ func (v *visit) downloadUsage() error {
 		panic(http.ErrAbortHandler) // so that half a bill does not pass for a whole one
 	}
 	return nil
+}
+
+// seesAllBelow tells whether the user can see each tenant under that of the path, as far as is known.
+func (v *visit) seesAllBelow() bool {
+	countBelow := func(namespaces []directory.Namespace) (n int) {
+		for _, namespace := range namespaces {
+			if namespace.Name != v.scope.Namespace && slices.Contains(namespace.Ancestors, v.scope.Namespace) {
+				n++
+			}
+		}
+		return n
+	}
+	all, _ := v.directory.Namespaces()
+	below := countBelow(all)
+	if below == 0 {
+		return true
+	}
+	visible, _, err := v.visibleNamespaces()
+	return err != nil || countBelow(visible) >= below
 }

@@ -99,7 +99,7 @@ func (r *reconciler) gather(ctx context.Context, plan *chandlerv1.BackupPlan, re
 		return f, err
 	}
 	for i := range list.Items {
-		if backup := &list.Items[i]; backup.Spec.ApplicationRef == ref && backup.DeletionTimestamp == nil {
+		if backup := &list.Items[i]; belongs(backup, plan) {
 			f.backups = append(f.backups, backup)
 		}
 	}

@@ -25,6 +25,23 @@ func sortNewestFirst(backups []*chandlerv1.ApplicationBackup) {
 	})
 }
 
+// WouldDelete counts the good backups among a plan's that its spec does not keep.
+func WouldDelete(plan *chandlerv1.BackupPlan, all []chandlerv1.ApplicationBackup, now time.Time) int {
+	var good []*chandlerv1.ApplicationBackup
+	for i := range all {
+		if backup := &all[i]; belongs(backup, plan) && backup.Status.Phase == chandlerv1.BackupCompleted && !plan.Spec.Suspend {
+			good = append(good, backup)
+		}
+	}
+	sortNewestFirst(good)
+	return len(expired(good, plan.Spec.Keep, now))
+}
+
+// belongs reports whether a plan's retention applies to a backup.
+func belongs(backup *chandlerv1.ApplicationBackup, plan *chandlerv1.BackupPlan) bool {
+	return backup.Labels[chandlerv1.BackupPlanLabel] == plan.Name && backup.Spec.ApplicationRef == plan.Spec.ApplicationRef && backup.DeletionTimestamp == nil
+}
+
 // expired returns those of a plan's backups, given newest first, that should go.
 //
 // The newest good backup of each application stays. An application that was deleted by mistake and ordered again has

@@ -104,13 +104,17 @@ func plain(path, message string) (string, problemKind) {
 	return Sentence(message), broken
 }
 
-// Sentence gives a message a capital and a full stop.
-func Sentence(message string) string {
-	if message == "" {
+// Sentence gives a message a capital and a full stop. It leaves a first word as it is if that looks like a name.
+func Sentence(text string) string {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return ""
 	}
-	first, size := utf8.DecodeRuneInString(message)
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(message[size:], ".") + "."
+	if word, _, _ := strings.Cut(text, " "); !strings.ContainsAny(word, "-./") {
+		first, size := utf8.DecodeRuneInString(text)
+		text = string(unicode.ToUpper(first)) + text[size:]
+	}
+	return strings.TrimSuffix(text, ".") + "."
 }
 
 // about returns the message for the problem's own field. A pattern is shown only if nothing else says what the field takes.

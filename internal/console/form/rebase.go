@@ -78,12 +78,14 @@ func (m *merger) clash(path string, v versions, wholeList bool) any {
 func (m *merger) mergeTrees(path string, schema *Schema, original, mine, theirs values.Tree) values.Tree {
 	merged := values.Tree{}
 	for _, key := range keysOf(mine, theirs) {
-		below := entrySchema(schema)
+		below, merge := entrySchema(schema), m.merge
 		if property, declared := schema.Properties[key]; declared {
 			below = &property
+		} else if schema.Type == "object" && len(schema.Properties) == 0 {
+			merge = m.mergeItem
 		}
 		v := versions{lookup(original, key), lookup(mine, key), lookup(theirs, key)}
-		if value := m.merge(shortened(strings.TrimPrefix(path+"."+key, ".")), below, v); value != (absent{}) {
+		if value := merge(shortened(strings.TrimPrefix(path+"."+key, ".")), below, v); value != (absent{}) {
 			merged[key] = value
 		}
 	}
@@ -110,7 +112,7 @@ func (m *merger) mergeLists(path string, schema *Schema, v versions) any {
 	return merged
 }
 
-// mergeItem keeps or drops the whole of an item that one has removed and the other changed. A part would lack its key.
+// mergeItem keeps or drops the whole of a list's item or a map's entry that one has removed and the other changed.
 func (m *merger) mergeItem(path string, schema *Schema, v versions) any {
 	if _, ok := v.uncontested(); !ok && v.oneIsAbsent() {
 		return m.clash(path, v, false)

@@ -16,6 +16,7 @@ import (
 const listsSchema = `
 users: {type: array, items: {type: object}}
 args: {type: array, items: {type: string}}
+people: {type: object, additionalProperties: {type: object}}
 whole: {type: array, x-kubernetes-list-type: atomic, items: {type: object}}
 roles: {type: array, x-kubernetes-list-type: set, items: {type: string}}
 env: {description: 'Chart default: [{"name":"a"}]'}
@@ -37,10 +38,12 @@ func TestRebase(t *testing.T) {
 		"I remove":        {"users: [{name: a}]", "", "users: [{name: a}, {name: t}]", "users: [{name: t}]", ""},
 		"both change an item": {"users: [{name: a, x: 1}]", "users: [{name: a, x: 2, m: 1}]", "users: [{name: a, x: 3, t: 1}]",
 			"users: [{name: a, x: 2, m: 1, t: 1}]", "spec.users[a].x"},
-		"I change what they remove": {"users: [{name: a, x: 1}]", "users: [{name: a, x: 2}]", "users: []", "users: [{name: a, x: 2}]", "spec.users[a]"},
-		"I remove what they change": {"users: [{name: a, x: 1}]", "users: []", "users: [{name: a, x: 2}]", "users: []", "spec.users[a]"},
-		"a set":                     {"roles: [a, b]", "roles: [m, a, b]", "roles: [a, t]", "roles: [m, a, t]", ""},
-		"I move items":              {"roles: [a, b]", "roles: [b, a]", "roles: [a, b, t]", "roles: [b, a, t]", ""},
+		"I change what they remove":          {"users: [{name: a, x: 1}]", "users: [{name: a, x: 2}]", "users: []", "users: [{name: a, x: 2}]", "spec.users[a]"},
+		"I remove what they change":          {"users: [{name: a, x: 1}]", "users: []", "users: [{name: a, x: 2}]", "users: []", "spec.users[a]"},
+		"I change an entry that they remove": {"people: {bob: {x: 1}}", "people: {bob: {x: 1, m: 1}}", "people: {}", "people: {bob: {x: 1, m: 1}}", "spec.people.bob"},
+		"I remove an entry that they change": {"people: {bob: {x: 1}}", "people: {}", "people: {bob: {x: 1, t: 1}}", "people: {}", "spec.people.bob"},
+		"a set":                              {"roles: [a, b]", "roles: [m, a, b]", "roles: [a, t]", "roles: [m, a, t]", ""},
+		"I move items":                       {"roles: [a, b]", "roles: [b, a]", "roles: [a, b, t]", "roles: [b, a, t]", ""},
 		"a key with a default": {"", "ports: [{port: 53}]", "ports: [{port: 53, protocol: TCP}, {port: 53, protocol: UDP}]",
 			"ports: [{port: 53, protocol: TCP}, {port: 53, protocol: UDP}]", ""},
 		"a chart's default": {"", "env: []", "env: [{name: a}, {name: t}]", "env: [{name: t}]", ""},

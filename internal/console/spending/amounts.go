@@ -42,6 +42,14 @@ func Labels(resourceTypes []string) (labels []string) {
 // Cost spells an exact cost. One that leaves out what has no price does not pass for the whole.
 func Cost(exact string, partial bool) string { return formatPartial(number(exact), partial) }
 
+// Price spells the cost of a month with its currency. It is empty if there is no figure to give.
+func Price(cost billingv1.Cost, currency string) string {
+	if amount := Cost(cost.MonthlyCost, cost.Incomplete); cost.MonthlyCost != "" && amount != NoPrice {
+		return amount + " " + currency
+	}
+	return ""
+}
+
 // CostOf returns the cost of one release in a report that is grouped by application.
 func CostOf(r *billingv1.Report, release string) string {
 	sum, partial := decimal.Zero, false
@@ -66,7 +74,7 @@ func formatPartial(n decimal.Decimal, partial bool) string {
 	case n.IsZero():
 		return NoPrice
 	}
-	return "≥ " + grouped(n.RoundFloor(2).StringFixed(2))
+	return "at least " + grouped(n.RoundFloor(2).StringFixed(2))
 }
 
 // number reads one of a report's decimals. An absent one is zero.

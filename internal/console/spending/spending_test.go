@@ -97,10 +97,10 @@ func TestUsageWithoutAPriceIsNeverShownAsFree(t *testing.T) {
 	free := billingv1.Consumption{ResourceType: billingv1.MemoryGiBHours, Quantity: "1", UnitPrice: "0", Cost: "0"}
 	unpriced := billingv1.Consumption{ResourceType: billingv1.BackupGBHours, Quantity: "1"}
 	for want, consumer := range map[string]billingv1.Consumer{
-		"2.00":   {Cost: "1.999", Consumptions: []billingv1.Consumption{priced}},
-		"0.00":   {Cost: "0", Consumptions: []billingv1.Consumption{free}},
-		"≥ 1.99": {Cost: "1.999", Consumptions: []billingv1.Consumption{priced, unpriced}},
-		NoPrice:  {Cost: "0", Consumptions: []billingv1.Consumption{unpriced}},
+		"2.00":          {Cost: "1.999", Consumptions: []billingv1.Consumption{priced}},
+		"0.00":          {Cost: "0", Consumptions: []billingv1.Consumption{free}},
+		"at least 1.99": {Cost: "1.999", Consumptions: []billingv1.Consumption{priced, unpriced}},
+		NoPrice:         {Cost: "0", Consumptions: []billingv1.Consumption{unpriced}},
 	} {
 		consumer.Application = "db"
 		report := &billingv1.UsageReport{Report: billingv1.Report{Currency: "EUR", Cost: consumer.Cost, Consumers: []billingv1.Consumer{consumer}, Totals: consumer.Consumptions}}

@@ -139,6 +139,11 @@
     one("#unsent").hidden = true;
     const { response, page } = await load(form.action, body).catch(() => ({}));
     form.inert = false;
+    if (response?.redirected && applicationPath.test(new URL(response.url).pathname)) {
+      unsaved = false;
+      form.inert = true;
+      return location.replace(response.url);
+    }
     if (!form.isConnected) return; // the user has gone back meanwhile
     if (page && one("#confirm", page)) {
       unsaved = Boolean(one("[data-unsaved]", page));
@@ -146,10 +151,6 @@
     } else if (page && one("#editor", page) && !response.redirected) {
       unsaved ||= button?.name !== "do";
       showForm([...one("#main", page).childNodes], button);
-    } else if (response?.redirected && applicationPath.test(new URL(response.url).pathname)) {
-      unsaved = false;
-      form.inert = true;
-      location.replace(response.url);
     } else {
       showFailure(page);
     }

@@ -37,14 +37,17 @@ keepAtEnd();
 // Each connection starts with the latest lines again. shown has the time of the last that the page has, by container.
 let shown;
 let overlapped;
+// A problem stays in view until a connection that has none brings lines.
+let troubled;
 function opened() {
+  troubled = false;
   shown = new Map(all("li", log).map((line) => [one("b", line).textContent, line.dataset.time]));
   overlapped = new Set();
   one("#following").textContent = "Following.";
 }
 
 function received(line) {
-  one("#log-problem").hidden = true;
+  if (!troubled) one("#log-problem").hidden = true;
   const isNew = !shown.has(line.source) || line.time > shown.get(line.source);
   if (isNew && shown.has(line.source) && !overlapped.has(line.source)) {
     insert({ ...line, text: "Lines may be missing here." }, "gap");
@@ -64,7 +67,10 @@ function follow() {
   stream = new EventSource(log.dataset.stream);
   stream.addEventListener("open", opened);
   stream.addEventListener("line", ({ data }) => received(JSON.parse(data)));
-  stream.addEventListener("problem", ({ data }) => Object.assign(one("#log-problem"), { hidden: false, textContent: JSON.parse(data) }));
+  stream.addEventListener("problem", ({ data }) => {
+    troubled = true;
+    Object.assign(one("#log-problem"), { hidden: false, textContent: JSON.parse(data) });
+  });
   stream.addEventListener("error", () => {
     one("#following").textContent = "Trying again.";
     if (stream.readyState === EventSource.CLOSED) retry = setTimeout(follow, 5000);

@@ -90,7 +90,7 @@ func (s *Scope) Events(ctx context.Context, kind *directory.Kind, app *appsv1.Ap
 		// An earlier application of the same name has left its events behind.
 		if (named || sourced || object.UID == app.UID) && !lastSeen(&event).Before(app.CreationTimestamp.Time) {
 			events = append(events, Event{Time: lastSeen(&event), Warning: event.Type == corev1.EventTypeWarning,
-				Object: object.Kind + " " + object.Name, Reason: event.Reason, Message: event.Message, Count: event.Count})
+				Object: strings.TrimPrefix(object.Kind+" "+object.Name, "HelmRelease "), Reason: event.Reason, Message: event.Message, Count: event.Count})
 		}
 	}
 	slices.SortStableFunc(events, func(a, b Event) int { return b.Time.Compare(a.Time) })

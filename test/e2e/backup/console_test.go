@@ -6,10 +6,13 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/test/internal/consoletest"
+	"github.com/chandler-io/chandler/test/internal/notebook"
 	"github.com/chandler-io/chandler/test/internal/tenant"
 	"github.com/chandler-io/chandler/test/need"
 )
@@ -49,11 +52,15 @@ func theConsoleServesARealDatabase(t *testing.T, admin tenant.Admin) {
 	wantText(t, paste(t, admin, tab)("TABLE notes"), "before the backup", "(1 row)")
 	wantText(t, psql("TABLE notes"), "(2 rows)")
 
-	t.Log("its backup outlives it")
+	shortenRetention(t, admin, tab)
+
+	t.Log("its backup and its schedule outlive it")
 	tab.Go(pages + "/apps/postgreses/db/delete")
 	tab.Sees("#stays", "Its 1 backup")
+	tab.Sees("#stays", "Its schedule")
 	tab.Inspect()
 	tab.Type("#name", "db\r")
+	tab.Sees("#applications", "copy")
 	tab.Click(`nav a[href$="/tenant"]`)
 	tab.Sees("#orphans", "Restore")
 	tab.Sees("#restores", "To copy")
@@ -63,10 +70,29 @@ func theConsoleServesARealDatabase(t *testing.T, admin tenant.Admin) {
 	tab.Type("#name", "db\r")
 	tab.Sees("#orphans", "There are none")
 	awaitFiles(t, admin)
+	tab.Click("#idle a")
+	tab.Click("#proceed")
+	tab.Until(`document.querySelector("#orphans") && !document.querySelector("#idle")`)
 
 	cache.WaitReady(t)
 	tab.Go(pages + "/apps/redises/cache")
 	wantText(t, paste(t, admin, tab)("PING"), "PONG")
+}
+
+// shortenRetention has the schedule of db keep one of two backups.
+func shortenRetention(t *testing.T, admin tenant.Admin, tab *consoletest.Tab) {
+	notebook.Backup(t, admin, "postgres/db")
+	admin.Kubectl("label", "applicationbackups", "--all", chandlerv1.BackupPlanLabel+"=postgres-db").OK(t)
+	tab.Go("/t/" + admin.Namespace + "/apps/postgreses/db/backups")
+	tab.Click(`#schedules a[href*="plan="]`)
+	tab.Type("#last", "1")
+	// This time does not come while the test runs.
+	tab.Until(`(document.querySelector("[name=state]").value = "on") && (document.querySelector("#time").value = %s)`, time.Now().UTC().Add(-time.Hour).Format("15:04"))
+	tab.Click("#save")
+	tab.Sees("#problem", "deletes 1 backup at once")
+	tab.Click("#save")
+	tab.Sees("#schedules", "Keeps the last 1 backup")
+	tab.Until(`document.querySelectorAll("#backups li").length === 1`)
 }
 
 func followLog(t *testing.T, tab *consoletest.Tab, psql func(string) string) {

@@ -1,6 +1,8 @@
 package console_test
 
 import (
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/chandler-io/chandler/test/internal/consoletest"
@@ -21,4 +23,22 @@ func TestTheCatalogsPricesInChromium(t *testing.T) {
 	tab.SignIn(address, member(t, "price-reader", "tenant-acme"))
 	tab.Sees("#offer-postgreses", "from 30.04 EUR a month")
 	tab.Until(`!document.querySelector(".offer a")`)
+}
+
+func TestCatalogSearch(t *testing.T) {
+	t.Parallel()
+	c := administrator(t)
+	if got := c.Get("/t/tenant-root/catalog?q=CACHE+databases").Text("offers"); !strings.Contains(got, "Redis") || strings.Contains(got, "PostgreSQL") {
+		t.Errorf("found: %s", got)
+	}
+	c.Get("/t/tenant-root/catalog?q=nothing-like-it").Want(http.StatusOK, "No service matches")
+}
+
+func TestTheCatalogShowsWhatIsOffered(t *testing.T) {
+	t.Parallel()
+	define(t, "Rarity", "rarity", "", "openAPISchema: '{}'", "preview: true, offeredTo: {matchLabels: {tenant.cozystack.io/tenant-acme: ''}}")
+	c := administrator(t)
+	await(t, c, "/t/tenant-acme/catalog?q=rarity", "offers", "Preview")
+	await(t, c, "/t/tenant-acme/order/raritys", "preview", "never been run")
+	c.Get("/t/tenant-globex/catalog?q=rarity").Want(http.StatusOK, "No service matches")
 }

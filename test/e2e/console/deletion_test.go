@@ -38,7 +38,9 @@ spec:
 ---
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: plain}, spec: {{ $claim }}}
 ---
-{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}, spec: {{ $claim }}}`
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}, spec: {{ $claim }}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: door, labels: {of: hoard}, annotations: {helm.sh/resource-policy: keep}}, spec: {type: LoadBalancer, ports: [{port: 80}]}}`
 
 func volumesIn(text string) (names []string) {
 	for _, match := range regexp.MustCompile(`The volume (\S+)`).FindAllStringSubmatch(text, -1) {
@@ -83,13 +85,17 @@ func TestADeletionLeavesWhatItsPageSaid(t *testing.T) {
 			var page *consoletest.Page
 			testenv.Eventually(t, func() error {
 				page = console.Get("/t/" + namespace + "/apps/" + c.path + "/a/delete")
-				if len(volumesIn(page.Text("goes"))) != c.goes || len(volumesIn(page.Text("stays"))) != c.stays || page.Text("warnings") != "" {
+				if len(volumesIn(page.Text("goes"))) != c.goes || len(volumesIn(page.Text("stays"))) != c.stays || page.Text("warnings") != "" ||
+					strings.Contains(page.Text("stays"), "load balancer door") != (c.kind == "Hoard") {
 					return fmt.Errorf("want %d volumes to go and %d to stay: %s", c.goes, c.stays, page.Text(""))
 				}
 				return nil
 			})
 			page.Submit("name", "a").Want(http.StatusOK)
 			awaitClaims(t, namespace, volumesIn(page.Text("stays")))
+			for _, kept := range regexp.MustCompile(`The (?:volume|load balancer) ([-\w]+)`).FindAllStringSubmatch(page.Text("stays"), -1) {
+				await(t, console, "/t/"+namespace+"/tenant", "leftovers", kept[1])
+			}
 		})
 	}
 }
@@ -97,6 +103,7 @@ func TestADeletionLeavesWhatItsPageSaid(t *testing.T) {
 func TestADeletionIsAskedAgainWhenItWouldDoSomethingElse(t *testing.T) {
 	t.Parallel()
 	admin := tenant.New(t, env, "careful")
+	plain := admin.Create(t, "Postgres", "plain", "{replicas: 1}")
 	app := admin.Order(t, "Postgres", "db", "{replicas: 1, keepVolume: true}")
 	address, _ := startShared(t)
 	c, path := proxied(t, address, member(t, "admin", admin.Namespace)), "/t/tenant-careful/apps/postgreses/db"
@@ -105,14 +112,16 @@ func TestADeletionIsAskedAgainWhenItWouldDoSomethingElse(t *testing.T) {
 	page.Submit("name", "db").Want(http.StatusConflict, "has changed since", "data-postgres-db-primary-0 (10Gi standard storage), with all its data")
 
 	t.Log("the cluster's warning comes before the question")
-	env.Kubectl(t, "patch", "-n", admin.Namespace, "helmrelease/postgres-db", "--type=merge", "-p", `{"spec":{"values":{"users":[{"name":"a b"}]}}}`)
+	plain.WaitReady(t)
+	env.Kubectl(t, "patch", "-n", admin.Namespace, "helmrelease/postgres-plain", "--type=merge", "-p", `{"spec":{"values":{"users":[{"name":"a b"}]}}}`)
+	path = "/t/tenant-careful/apps/postgreses/plain"
 	await(t, c, path, "verdict", "is not allowed")
 	await(t, c, path+"/delete", "warnings", "has not applied the latest spec")
 
 	t.Log("on its way out, it tells nobody that they lack a role")
-	env.Kubectl(t, "patch", "-n", admin.Namespace, "helmrelease/postgres-db", "--type=json", "-p", `[{"op":"add","path":"/metadata/finalizers/-","value":"example.com/hold"}]`)
-	c.Get(path+"/delete").Submit("name", "db").Want(http.StatusOK)
-	awaitClaims(t, admin.Namespace, nil)
+	env.Kubectl(t, "patch", "-n", admin.Namespace, "helmrelease/postgres-plain", "--type=json", "-p", `[{"op":"add","path":"/metadata/finalizers/-","value":"example.com/hold"}]`)
+	c.Get(path+"/delete").Submit("name", "plain").Want(http.StatusOK)
+	awaitClaims(t, admin.Namespace, []string{"data-postgres-db-primary-0"})
 	if text := await(t, c, path, "state", "Deleting").Text(""); strings.Contains(text, "role") || strings.Contains(text, " yet") {
 		t.Errorf("its admin reads: %s", text)
 	}

@@ -1,22 +1,18 @@
 package console_test
 
 import (
-	"encoding/csv"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"github.com/shopspring/decimal"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/chandler-io/chandler/test/internal/consoletest"
-	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 const gadgetSchema = `versions: [{name: v1alpha1, served: true, storage: true, deprecated: true, deprecationWarning: Gadgets are going away, schema: {
@@ -152,57 +148,4 @@ func gadget(t *testing.T, namespace string) *unstructured.Unstructured {
 	app, err := application(t, "Gadget", namespace, "one")
 	must(t, err)
 	return app
-}
-
-func TestCatalogSearch(t *testing.T) {
-	t.Parallel()
-	c := administrator(t)
-	if got := c.Get("/t/tenant-root/catalog?q=CACHE+databases").Text("offers"); !strings.Contains(got, "Redis") || strings.Contains(got, "PostgreSQL") {
-		t.Errorf("found: %s", got)
-	}
-	c.Get("/t/tenant-root/catalog?q=nothing-like-it").Want(http.StatusOK, "No service matches")
-}
-
-func TestTheCatalogShowsWhatIsOffered(t *testing.T) {
-	t.Parallel()
-	define(t, "Rarity", "rarity", "", "openAPISchema: '{}'", "preview: true, offeredTo: {matchLabels: {tenant.cozystack.io/tenant-acme: ''}}")
-	c := administrator(t)
-	await(t, c, "/t/tenant-acme/catalog?q=rarity", "offers", "Preview")
-	await(t, c, "/t/tenant-acme/order/raritys", "preview", "never been run")
-	c.Get("/t/tenant-globex/catalog?q=rarity").Want(http.StatusOK, "No service matches")
-}
-
-func TestUsage(t *testing.T) {
-	t.Parallel()
-	c := administrator(t)
-	own := await(t, c, "/t/tenant-acme/usage?period=90d", "by-application", "postgres-orders").
-		Want(http.StatusOK, "Cost by day EUR", "Storage GB-hours", "is provisional", "metering had not begun", "made up for a demonstration")
-	if len(own.All("class", "provisional")) == 0 || len(own.All("class", "gap-mark")) == 0 || strings.Contains(own.Body, "postgres-staging") {
-		t.Error("the chart lacks its marks, or shows a sub-tenant unasked")
-	}
-	c.Get("/t/tenant-acme/usage?subtenants=1&measure=vCPUHours").Want(http.StatusOK, "postgres-staging tenant-acme-dev", "CPU by day")
-	c.Get("/t/tenant-globex/usage?period=90d&measure=LoadBalancerHours").Want(http.StatusOK, "Load balancers by day", "Load balancers balancer-hours")
-
-	// The total on the page is the sum of the download, once both are read within one cent's time.
-	testenv.Eventually(t, func() error {
-		rows, err := csv.NewReader(strings.NewReader(c.Get("/t/tenant-acme/usage.csv?period=7d").Want(http.StatusOK).Body)).ReadAll()
-		must(t, err)
-		sum, column := decimal.Zero, slices.Index(rows[0], "cost")
-		for _, row := range rows[1:] {
-			sum = sum.Add(decimal.RequireFromString(row[column]))
-		}
-		if got := c.Get("/t/tenant-acme/usage?period=7d").Text("by-application"); sum.IsZero() || !strings.Contains(got, "Total "+sum.StringFixed(2)+" ") {
-			return fmt.Errorf("the download adds up to %s, and the page says: %s", sum, got)
-		}
-		return nil
-	})
-}
-
-// This test stops the store, so it runs alone.
-func TestUsageIsRefusedWhileItsStoreIsDown(t *testing.T) {
-	c := administrator(t)
-	env.Stop(t, "victoria-metrics")
-	c.Get("/t/tenant-acme/usage").Want(http.StatusServiceUnavailable, "Usage cannot be shown")
-	c.Get("/t/tenant-acme/usage.csv").Want(http.StatusServiceUnavailable)
-	c.Get(orders).Want(http.StatusOK)
 }

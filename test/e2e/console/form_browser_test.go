@@ -59,7 +59,7 @@ func searchAndRead(tab *consoletest.Tab) {
 func priceWhileTyping(tab *consoletest.Tab) {
 	tab.Sees("#price", "15.33 EUR a month")
 	tab.Type(control("/spec/replicas"), "three")
-	tab.Sees("#price", "No price")
+	tab.Sees("#price", "Price not known")
 	tab.Type(control("/spec/replicas"), "3")
 	tab.Sees("#price", "45.99 EUR a month")
 	tab.Sees("#price", "It does not fit the quota. CPU: needs 3, 2 left of 2.")

@@ -179,7 +179,7 @@ func switchesStay(c crateCase) {
 func quantitiesAndPrices(c crateCase) {
 	form := c.order()
 	form.Submit("/metadata/name", "one", "/spec/plan", "M", "do", "review").
-		Want(http.StatusOK, "at least 0.00 EUR a month on plan M", "Its cost leaves out PlanMonths, for want of a price")
+		Want(http.StatusOK, "Price not known", "Its cost leaves out PlanMonths, for want of a price")
 	review := form.Submit("/metadata/name", "one ", "/spec/cores", "0,5", "/spec/disk", "20 GB", "do", "review").
 		Want(http.StatusOK, "8.76 EUR a month", "Disk: you wrote 20 GB , which is stored as 20G")
 	c.wantSaved(review.Submit("do", "save"))
@@ -191,7 +191,7 @@ func quantitiesAndPrices(c crateCase) {
 	action, values := form.Form()
 	values.Set("/metadata/name", "one")
 	values.Set("do", "estimate")
-	c.Post(action, values).Want(http.StatusOK, "No price This name is taken")
+	c.Post(action, values).Want(http.StatusOK, "Price not known This name is taken")
 }
 
 func overQuota(c crateCase) {
@@ -302,7 +302,7 @@ func TestTheFormOfADefinedKind(t *testing.T) {
 		Submit("key:/spec/annotations/", "version", "/spec/annotations/", "1.10", "add", "/spec/hosts").
 		Submit("/spec/hosts/1", "0123", "add", "/spec/labels").
 		Submit("key:/spec/labels/", "country", "/spec/labels/", "NO", "/spec/tag", "1e3", "/metadata/name", "one", "do", "review").
-		Want(http.StatusOK, "No price Its cost cannot be told: the kind's definition has no reserves").Submit("do", "save").Want(http.StatusOK)
+		Want(http.StatusOK, "Price not known Its cost cannot be told: the kind's definition has no reserves").Submit("do", "save").Want(http.StatusOK)
 	wantSpec(t, "Board", namespace, "one", `{annotations: {version: "1.10"}, hosts: [a.example, "0123"], labels: {country: "NO"}, tag: "1e3"}`)
 	if _, shown := c.Get("/t/" + namespace + "/apps/boards/one/edit").Form(); shown.Get("/spec/labels/country") != "NO" {
 		t.Errorf("the stored entry is not in the form: %v", shown)

@@ -47,11 +47,11 @@ func TestTheSchedulesForm(t *testing.T) {
 	await(t, c, path+"/backups", "schedules", "The next is on")
 	form = c.Get(path + "/schedule?plan=postgres-db")
 	patch(t, &plans()[0], `{"spec": {"keep": {"last": 100}}}`)
-	form = form.Submit("time", "05:00").Want(http.StatusConflict, "Someone else has changed", "the last 100 backups")
+	form.Submit("time", "05:00").Want(http.StatusConflict, "Someone else has changed", "the last 100 backups")
 	if got := plans()[0].Spec.Keep.Last; got != 100 {
 		t.Errorf("it keeps %d", got)
 	}
-	form.Submit("do", "remove").Want(http.StatusOK, "only when someone asks")
+	c.Get("/t/"+namespace+"/schedules/postgres-db/delete").Submit().Want(http.StatusOK, "only when someone asks")
 
 	t.Log("a backup is asked for once, and says why it has failed")
 	backups := c.Get(path + "/backups")

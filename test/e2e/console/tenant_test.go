@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+	"github.com/oauth2-proxy/mockoidc"
 
 	"github.com/chandler-io/chandler/test/internal/consoletest"
 	"github.com/chandler-io/chandler/test/internal/invoiced"
@@ -26,9 +28,10 @@ func TestAResellersPagesInChromium(t *testing.T) {
 	apps.Order(t, env, "Postgres", "tenant-agency", "crm", "{replicas: 1}")
 	kept.Delete(t)
 
+	ada := &mockoidc.MockUser{Subject: "ada", Email: "ada@example.test", EmailVerified: true, Groups: []string{"tenant-agency-admin"}}
 	tab := consoletest.Chromium(t)
 	address, _ := startShared(t)
-	tab.SignIn(address+"/t/tenant-agency/tenant", member(t, "admin", "tenant-agency", "tenant-agency-bakery"))
+	tab.SignIn(address+"/t/tenant-agency/tenant", issuer.idToken(t, ada, time.Hour))
 	for _, text := range []string{"0.5 of 12", "Sub-tenants have 4", "512 MiB of 24 GiB", "20 GiB with no limit"} {
 		tab.Sees("#quota", text)
 	}
@@ -63,6 +66,10 @@ func TestAResellersPagesInChromium(t *testing.T) {
 	tab.Sees("#goes", "tenant-agency, with its volumes and the data of its 1 application: PostgreSQL crm.")
 	tab.Sees("#goes", "tenant-agency-bakery, with its volumes and the data of its 1 application: PostgreSQL till.")
 	tab.Inspect()
+	apps.Order(t, env, "Info", "tenant-agency-bakery", "late", "{}")
+	tab.Type("#name", "agency\r")
+	tab.Sees("#problem", "Nothing was deleted")
+	tab.Sees("#goes", "Info late")
 }
 
 func TestATenantIsOrderedOnlyInATenant(t *testing.T) {

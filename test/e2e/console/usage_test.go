@@ -1,14 +1,46 @@
 package console_test
 
 import (
+	"encoding/csv"
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/shopspring/decimal"
 
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
 	"github.com/chandler-io/chandler/test/internal/consoletest"
 	"github.com/chandler-io/chandler/test/internal/invoiced"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
+
+func TestUsage(t *testing.T) {
+	t.Parallel()
+	c := administrator(t)
+	own := await(t, c, "/t/tenant-acme/usage?period=90d", "by-application", "orders PostgreSQL").
+		Want(http.StatusOK, "Cost by day EUR", "Storage GB-hours", "is provisional", "metering had not begun", "made up for a demonstration")
+	if len(own.All("class", "provisional")) == 0 || len(own.All("class", "gap-mark")) == 0 || strings.Contains(own.Body, "staging") {
+		t.Error("the chart lacks its marks, or shows a sub-tenant unasked")
+	}
+	c.Get("/t/tenant-acme/usage?subtenants=1&measure=vCPUHours").Want(http.StatusOK, "staging PostgreSQL in tenant-acme-dev", "CPU by day")
+	c.Get("/t/tenant-globex/usage?period=90d&measure=LoadBalancerHours").Want(http.StatusOK, "Load balancers by day", "Load balancers balancer-hours")
+
+	// The total on the page is the sum of the download, once both are read within one cent's time.
+	testenv.Eventually(t, func() error {
+		rows, err := csv.NewReader(strings.NewReader(c.Get("/t/tenant-acme/usage.csv?period=7d").Want(http.StatusOK).Body)).ReadAll()
+		must(t, err)
+		sum, column := decimal.Zero, slices.Index(rows[0], "cost")
+		for _, row := range rows[1:] {
+			sum = sum.Add(decimal.RequireFromString(row[column]))
+		}
+		if got := c.Get("/t/tenant-acme/usage?period=7d").Text("by-application"); sum.IsZero() || !strings.Contains(got, "Total "+sum.StringFixed(2)+" ") {
+			return fmt.Errorf("the download adds up to %s, and the page says: %s", sum, got)
+		}
+		return nil
+	})
+}
 
 func TestThePeriodIsKeptInChromium(t *testing.T) {
 	t.Parallel()
@@ -92,7 +124,7 @@ func TestWhatHasNoPriceSaysSo(t *testing.T) {
 	await(t, c, "/t/tenant-acme/catalog", "prices", "has set no prices")
 	setPrices(`{currency: EUR, prices: [{resourceType: vCPUHours, kind: redis, price: "1"}]}`)
 	await(t, c, "/t/tenant-globex/usage", "unpriced", "no price yet: CPU").Want(http.StatusOK, "ledger PostgreSQL no price", "Total no price")
-	await(t, c, "/t/tenant-acme/usage", "by-application", "Total ≥ ")
+	await(t, c, "/t/tenant-acme/usage", "by-application", "Total at least ")
 	await(t, c, "/t/tenant-acme/catalog", "offer-postgreses", "No price yet")
 }
 

@@ -39,7 +39,7 @@ func Chromium(t testing.TB) *Tab {
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	}
 	for flag := range strings.FieldsSeq(`headless disable-gpu disable-quic no-first-run no-proxy-server disable-background-networking
-		disable-component-update disable-sync disable-extensions disable-dev-shm-usage`) {
+		disable-component-update disable-sync disable-extensions disable-dev-shm-usage hide-scrollbars`) {
 		options = append(options, chromedp.Flag(flag, true))
 	}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	"github.com/chandler-io/chandler/internal/console/form"
+	"github.com/chandler-io/chandler/internal/console/spending"
 )
 
 // View is what a draft would cost in a month, and whether it fits the quota.
@@ -38,9 +38,9 @@ func Unknown(why string) *View { return &View{Notes: []string{why}} }
 // New reads the Quote of one application. It leaves out the notes that the page shows as warnings.
 func New(quote billingv1.QuoteStatus, warnings []string) *View {
 	app := quote.Applications[0]
-	v := &View{Price: price(app.Cost, quote.Currency), Plan: app.Plan}
+	v := &View{Price: spending.Price(app.Cost, quote.Currency), Plan: app.Plan}
 	if app.Current != nil {
-		v.Before, v.Difference = price(*app.Current, quote.Currency), difference(*app.Current, app.Cost, quote.Currency)
+		v.Before, v.Difference = spending.Price(*app.Current, quote.Currency), difference(*app.Current, app.Cost, quote.Currency)
 	}
 	for _, note := range app.Notes {
 		switch {
@@ -55,25 +55,6 @@ func New(quote billingv1.QuoteStatus, warnings []string) *View {
 	return v
 }
 
-func price(cost billingv1.Cost, currency string) string {
-	amount, err := decimal.NewFromString(cost.MonthlyCost)
-	switch {
-	case err != nil:
-		return ""
-	case cost.Incomplete:
-		return "at least " + money(amount, currency)
-	case amount.IsPositive() && amount.Round(2).IsZero():
-		return "less than 0.01 " + currency
-	}
-	return money(amount, currency)
-}
-
-func money(amount decimal.Decimal, currency string) string {
-	amount = amount.Round(2)
-	_, cents, _ := strings.Cut(amount.StringFixed(2), ".")
-	return humanize.BigComma(amount.BigInt()) + "." + cents + " " + currency
-}
-
 // difference subtracts the prices as they are shown, so that the three figures add up.
 func difference(before, after billingv1.Cost, currency string) string {
 	old, oldErr := decimal.NewFromString(before.MonthlyCost)
@@ -82,9 +63,9 @@ func difference(before, after billingv1.Cost, currency string) string {
 	case oldErr != nil || nextErr != nil || before.Incomplete || after.Incomplete || added.IsZero():
 		return ""
 	case added.IsNegative():
-		return money(added.Neg(), currency) + " less"
+		return spending.Cost(added.Neg().String(), false) + " " + currency + " less"
 	default:
-		return money(added, currency) + " more"
+		return spending.Cost(added.String(), false) + " " + currency + " more"
 	}
 }
 

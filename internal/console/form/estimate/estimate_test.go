@@ -15,7 +15,7 @@ func TestNew(t *testing.T) {
 		want               View
 	}{
 		"an order":        {`{monthlyCost: "1234.565", plan: M}`, "{fits: true}", View{Price: "1,234.57 EUR", Plan: "M"}},
-		"next to nothing": {`{monthlyCost: "0.004"}`, "{fits: true}", View{Price: "less than 0.01 EUR"}},
+		"next to nothing": {`{monthlyCost: "0.004"}`, "{fits: true}", View{Price: "< 0.01 EUR"}},
 		"a dearer edit": {`{monthlyCost: "2.004", current: {monthlyCost: "1.006"}}`, "{fits: true}",
 			View{Price: "2.00 EUR", Before: "1.01 EUR", Difference: "0.99 EUR more"}},
 		"a cheaper edit": {`{monthlyCost: "1", current: {monthlyCost: "3"}}`, "{fits: true}",

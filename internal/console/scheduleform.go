@@ -17,7 +17,7 @@ import (
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	"github.com/chandler-io/chandler/internal/backup/plan"
-	"github.com/chandler-io/chandler/internal/console/health"
+	"github.com/chandler-io/chandler/internal/console/form"
 	"github.com/chandler-io/chandler/internal/console/timetable"
 	"github.com/chandler-io/chandler/internal/console/user"
 )
@@ -25,52 +25,15 @@ import (
 // maxKept is the most backups, or days, that the form takes.
 const maxKept = 36500
 
-type scheduleRow struct {
-	When, Keeps string
-	State       health.State
-	Next        time.Time
-	// Path is empty if the user may not change it.
-	Path string
-}
-
-func (v *visit) schedulesOf(app *appsv1.Application) (rows []scheduleRow, _ error) {
-	plans, err := user.All[chandlerv1.BackupPlan](v.ctx, v.scope, user.BackupPlans)
-	for _, p := range plans {
-		if p.Spec.ApplicationRef != referenceTo(app) {
-			continue
-		}
-		row := scheduleRow{When: timetable.Describe(p.Spec.Schedule) + ", " + cmp.Or(p.Spec.TimeZone, "UTC"), Keeps: describeKeep(p.Spec.Keep), State: health.OfPlan(&p)}
-		if p.Status.NextBackup != nil && row.State.Tone == health.Good {
-			row.Next = p.Status.NextBackup.Time
-		}
-		if v.scope.Can(v.ctx, "update", user.BackupPlans, p.Name) {
-			row.Path = v.appPath(v.kind, app.Name) + "/schedule?" + url.Values{"plan": {p.Name}}.Encode()
-		}
-		rows = append(rows, row)
-	}
-	return rows, err
-}
-
-func describeKeep(keep chandlerv1.BackupRetention) string {
-	last, days := "the last "+count(int(keep.Last), "backup"), "all of the last "+count(int(keep.Days), "day")
-	switch {
-	case keep.Last > 0 && keep.Days > 0:
-		return "Keeps " + last + ", and " + days
-	case keep.Last > 0:
-		return "Keeps " + last
-	case keep.Days > 0:
-		return "Keeps " + days
-	}
-	return "Keeps every backup"
-}
-
 // scheduleForm is a BackupPlan as the user types it.
 type scheduleForm struct {
 	applicationRow
 	timetable.Choice
 	Weekdays             []time.Weekday
 	TimeZone, Last, Days string
-	Off, Exists          bool
+	Off                  bool
+	// Deletes is how many backups the user has been told that saving deletes.
+	Deletes int
 	// Seen stands for the plan as the form first showed it.
 	Seen, Action, Problem string
 }
@@ -150,7 +113,7 @@ func (v *visit) editSchedule() error {
 	if err != nil {
 		return err
 	}
-	f := &scheduleForm{applicationRow: rowOf(v.kind, app), Weekdays: timetable.Weekdays, Exists: p.UID != "", Seen: fmt.Sprint(p.UID, "/", p.Generation)}
+	f := &scheduleForm{applicationRow: rowOf(v.kind, app), Weekdays: timetable.Weekdays, Seen: fmt.Sprint(p.UID, "/", p.Generation)}
 	f.Action = f.Path + "/schedule?" + url.Values{"plan": {p.Name}}.Encode()
 	f.show(p.Spec)
 	status := http.StatusOK
@@ -158,37 +121,38 @@ func (v *visit) editSchedule() error {
 		if status, err = v.saveSchedule(f, p); err == nil {
 			return v.redirect(f.Path + "/backups")
 		}
-		f.Problem = sentence(err.Error())
+		f.Problem = form.Sentence(err.Error())
 	}
 	return v.render(status, "schedule", "Backup schedule of "+v.name, f)
 }
 
 // saveSchedule leaves in the form what the user typed. Its error is in words for them.
 func (v *visit) saveSchedule(f *scheduleForm, p *chandlerv1.BackupPlan) (status int, err error) {
-	input, stored := v.r.PostForm, p.Spec
+	input, stored, exists := v.r.PostForm, p.Spec, p.UID != ""
 	f.read(input)
-	removing := input.Get("do") == "remove"
-	if !removing {
-		if p.Spec, err = f.spec(); err != nil {
-			f.Seen = input.Get("seen")
-			return http.StatusUnprocessableEntity, err
-		}
-	}
+	p.Spec, err = f.spec()
 	switch {
-	case removing && !f.Exists, !removing && f.Exists && p.Spec == stored: // as after a double click
+	case err != nil:
+		f.Seen = input.Get("seen")
+		return http.StatusUnprocessableEntity, err
+	case exists && p.Spec == stored: // as after a double click
 		return 0, nil
-	case input.Get("seen") != f.Seen && f.Exists:
+	case exists && input.Get("seen") != f.Seen:
 		return http.StatusConflict, fmt.Errorf("someone else has changed this schedule meanwhile, and nothing was saved. It is now: %s. %s. Save again to replace that",
 			timetable.Describe(stored.Schedule), describeKeep(stored.Keep))
-	case removing:
-		err = v.scope.Delete(v.ctx, user.BackupPlans, p.Name, p.UID, false)
-	default:
+	}
+	backups, err := user.All[chandlerv1.ApplicationBackup](v.ctx, v.scope, user.Backups)
+	f.Deletes = plan.WouldDelete(p, backups, time.Now())
+	if told, _ := strconv.Atoi(input.Get("deletes")); f.Deletes > told {
+		return http.StatusConflict, fmt.Errorf("saving this deletes %s at once, which cannot be undone. Nothing was saved. Save again to go ahead", count(f.Deletes, "backup"))
+	}
+	if err == nil {
 		err = v.scope.Put(v.ctx, user.BackupPlans, p)
 	}
-	if err == nil || (removing && apierrors.IsNotFound(err)) {
+	switch {
+	case err == nil:
 		return 0, nil
-	}
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
 		return http.StatusConflict, errors.New("the schedule changed just then; save it again")
 	}
 	why := v.explain(err)
