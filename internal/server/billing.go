@@ -29,6 +29,7 @@ func configureBilling(cfg *genericapiserver.RecommendedConfig) {
 	v2, v3 := cfg.OpenAPIConfig, cfg.OpenAPIV3Config
 	v2.GetDefinitions, v3.GetDefinitions = billingapi.WithDefinitions(v2.GetDefinitions), billingapi.WithDefinitions(v3.GetDefinitions)
 	v3.Definitions = nil // these were made in advance, and would be used in place of GetDefinitions
+	v3.PostProcessSpec = billingapi.AnnounceFieldValidation
 	buildChain := cfg.BuildHandlerChainFunc
 	cfg.BuildHandlerChainFunc = func(next http.Handler, c *genericapiserver.Config) http.Handler {
 		return usagereport.WithDeadlines(buildChain(usagereport.WithSending(next), c))

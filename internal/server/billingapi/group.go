@@ -84,7 +84,7 @@ func definitionOf(resource string, ref common.ReferenceCallback) common.OpenAPID
 	utilruntime.Must(yaml.Unmarshal(text, &crd))
 	kind, objectMeta := crd.Spec.Versions[0].Schema.OpenAPIV3Schema, metav1.ObjectMeta{}.OpenAPIModelName()
 	kind.Properties["metadata"] = spec.Schema{SchemaProps: spec.SchemaProps{Ref: ref(objectMeta)}}
-	kind.AddExtension("x-kubernetes-group-version-kind", []any{map[string]any{
+	kind.AddExtension(gvkExtension, []any{map[string]any{
 		"group": billingv1.GroupVersion.Group, "version": billingv1.GroupVersion.Version, "kind": crd.Spec.Names.Kind,
 	}})
 	return common.OpenAPIDefinition{Schema: kind, Dependencies: []string{objectMeta}}

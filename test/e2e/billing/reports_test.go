@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/shopspring/decimal"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
@@ -36,21 +37,11 @@ func held(tenant, ancestors, name, resources string, start time.Time, length tim
 	}, 0, start.Add(length).Unix())
 }
 
-// buildOpenAPI has the API server put together the document that kubectl checks a create-only kind
-// against. kubectl would wait only half a minute for it.
-func buildOpenAPI(t *testing.T) {
-	testenv.Eventually(t, func() error {
-		_, err := discovery.NewDiscoveryClientForConfigOrDie(env.Config).OpenAPISchema()
-		return err
-	})
-}
-
 func TestCozystackReportWithKubectl(t *testing.T) {
 	t.Parallel()
 	example, err := os.ReadFile(filepath.Join(need.Corpus(t, "examples"), "usagereport.yaml"))
 	metered.Must(t, err)
 	backfill(t, held("tenant-internal", "", "chi-0", "cpu=0.6,ephemeral-storage=2147483648,memory=201326592", past.Add(7*time.Second), 50*time.Hour))
-	buildOpenAPI(t)
 	text := env.KubectlCmd("create", "-f", "-", "-o", "yaml").Stdin(strings.ReplaceAll(string(example), "2025-03-19", past.Format(time.DateOnly))).OK(t)
 	for _, want := range []string{"quantity: 0.6\n", "quantity: 0.1875\n", "quantity: 2\n", "workload: chi-0\n", "reason: BeforeMetering\n"} {
 		if !strings.Contains(text, want) {
@@ -59,6 +50,22 @@ func TestCozystackReportWithKubectl(t *testing.T) {
 	}
 	if text := env.Kubectl(t, "explain", "usagereport.query"); !strings.Contains(text, "includeSubTenants") {
 		t.Errorf("kubectl explain says %s", text)
+	}
+}
+
+// OpenAPI lists a PATCH for kubectl's sake, and says that it is refused.
+func TestReportsAndQuotesCanOnlyBeCreated(t *testing.T) {
+	t.Parallel()
+	const root = "/apis/billing.aenix.io/v1alpha1"
+	client := discovery.NewDiscoveryClientForConfigOrDie(env.Config)
+	for _, path := range []string{"/usagereports", "/namespaces/tenant-root/quotes"} {
+		err := client.RESTClient().Patch(types.MergePatchType).AbsPath(root + path).Body([]byte("{}")).Do(t.Context()).Error()
+		if !apierrors.IsMethodNotSupported(err) {
+			t.Errorf("a patch of %s: got %v, want 405", path, err)
+		}
+	}
+	if got := env.Kubectl(t, "api-resources", "--api-group=billing.aenix.io", "--verbs=patch", "-o", "name"); got != "" {
+		t.Errorf("discovery offers to patch %s", got)
 	}
 }
 
@@ -78,15 +85,20 @@ func TestBadQueriesNameTheField(t *testing.T) {
 		day + `, step: week`:                                                           "query.step: Unsupported",
 	} {
 		manifest := "apiVersion: billing.aenix.io/v1alpha1\nkind: UsageReport\nquery: {" + fields + "}"
-		if got := env.KubectlCmd("create", "--validate=false", "-f", "-").Stdin(manifest).Fails(t); !strings.Contains(got, want) {
+		if got := env.KubectlCmd("create", "-f", "-").Stdin(manifest).Fails(t); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", fields, got, want)
 		}
 	}
-	buildOpenAPI(t)
+	asTenant := env.KubectlCmd("create", "-f", "-", "--as=someone", "--as-group=tenant-root-view")
 	misspelt := "apiVersion: billing.aenix.io/v1alpha1\nkind: UsageReport\nquery: {" + day + ", includeSubtenants: true}"
-	if got := env.KubectlCmd("create", "-f", "-").Stdin(misspelt).Fails(t); !strings.Contains(got, "includeSubtenants") {
+	if got := asTenant.Stdin(misspelt).Fails(t); !strings.Contains(got, `strict decoding error: unknown field "query.includeSubtenants"`) {
 		t.Errorf("a misspelt field: %s", got)
 	}
+	good := "apiVersion: billing.aenix.io/v1alpha1\nkind: UsageReport\nquery: {" + day + ", tenant: tenant-root}"
+	testenv.Eventually(t, func() error {
+		result := asTenant.Stdin(good).Run(t)
+		return testenv.Lacking(result.Stdout+result.Stderr, "usagereport.billing.aenix.io/", " created")
+	})
 	var records []chandlerv1.UsageRecord
 	for i := range 50 {
 		records = append(records, held("large", "", fmt.Sprint("db-", i), "cpu=1", past.AddDate(0, 0, -100), 90*24*time.Hour))

@@ -193,6 +193,19 @@ func TestEveryRoleSeesItsOwnPricesAndNoOthers(t *testing.T) {
 	wantText(t, admin.Kubectl("get", "catalog", "default", "-o", "yaml").OK(t), "kind: Postgres")
 	wantText(t, env.Chandler(t, "catalog", "-n", other), "Bespoke", "38.84 EUR", "Tenant")
 
+	t.Log("kubectl needs no right on CRDs, and the server finds an unknown field")
+	create := admin.Kubectl("create", "-o", "yaml", "-f", "-")
+	manifest := `apiVersion: billing.aenix.io/v1alpha1
+kind: Quote
+spec:
+  replace: false
+  applications: [{apiVersion: apps.cozystack.io/v1alpha1, kind: Postgres, metadata: {name: db}, spec: {}}]`
+	wantText(t, create.Stdin(manifest).OK(t), `monthlyCost: "`+cost)
+	wantText(t, create.Stdin(strings.Replace(manifest, "replace", "replaceAll", 1)).Fails(t), `unknown field "spec.replaceAll"`)
+	account := "apiVersion: chandler.io/v1alpha1\nkind: TenantAccount\nmetadata: {name: a}\nspec: {role: view, holder: a, expiresAt: '" +
+		time.Now().Add(time.Hour).Format(time.RFC3339) + "'}"
+	wantText(t, create.Stdin(account).OK(t), "kind: TenantAccount")
+
 	t.Log("a quote shows nothing that the caller may not read")
 	env.Kubectl(t, "create", "rolebinding", "prices", "-n", ns, "--clusterrole=chandler-price-reader", "--user=outsider")
 	testenv.Eventually(t, func() error {
