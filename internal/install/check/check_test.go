@@ -91,15 +91,32 @@ func TestOtherFailuresOfAReleaseAreNotBlamedOnAKnownSetting(t *testing.T) {
 func TestStores(t *testing.T) {
 	now := time.Now()
 	judge := func(lag time.Duration, stores ...chandlerv1.StoreStatus) Findings {
-		return Cluster{}.judgeLedger(chandlerv1.LedgerStatus{Holder: "a controller", Stores: stores, CompleteThrough: metav1.NewTime(now.Add(-lag))}, now)
+		return Cluster{}.judgeLedger(chandlerv1.LedgerStatus{Holder: "a controller", Stores: stores, CompleteThrough: metav1.NewTime(now.Add(-lag))}, true, now)
 	}
 	for days, want := range map[int32]Level{0: Warning, 31: Problem, 61: Problem, 62: Warning, 399: Warning, 400: OK} {
 		wantLevels(t, days, judge(0, chandlerv1.StoreStatus{RetentionDays: days}), want)
 	}
 	good := chandlerv1.StoreStatus{RetentionDays: 400}
-	wantLevels(t, "no store", judge(time.Hour), Warning)
 	wantLevels(t, "one of two down", judge(0, good, chandlerv1.StoreStatus{Error: "refused"}), OK, Problem)
 	wantLevels(t, "stalled", judge(time.Hour, good), OK, Problem)
+}
+
+func TestStoresWhileNothingIsMetered(t *testing.T) {
+	vacated := chandlerv1.LedgerStatus{Stores: []chandlerv1.StoreStatus{{RetentionDays: 400}}, CompleteThrough: metav1.Now()}
+	for arg, want := range map[string]string{
+		"--seed-catalog=true":              "no usage store is set",
+		"--usage-store-config=stores.yaml": "has not looked at the usage stores yet",
+		"--usage-store=http://store":       "has not looked at the usage stores yet",
+	} {
+		controller := &appsv1.Deployment{}
+		controller.Spec.Template.Spec.Containers = []corev1.Container{{Args: []string{arg}}}
+		for _, ledger := range []chandlerv1.LedgerStatus{{}, vacated} {
+			found := Cluster{}.judgeLedger(ledger, namesStore(controller), time.Now())
+			if len(found) != 1 || found[0].Level != Warning || !strings.Contains(found[0].Fact, want) {
+				t.Errorf("%s and %+v: got %+v, want a warning with %q", arg, ledger, found, want)
+			}
+		}
+	}
 }
 
 func TestAQuotedMessageStaysOnItsLine(t *testing.T) {

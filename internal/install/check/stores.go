@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,16 +26,26 @@ func (c Cluster) stores(ctx context.Context) (Findings, error) {
 	if err := c.Client.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: chandlerv1.LedgerName}, ledger); err != nil && !apierrors.IsNotFound(err) {
 		return nil, err
 	}
-	return c.judgeLedger(ledger.Status, time.Now()), nil
+	controller := &appsv1.Deployment{} // there is none if the processes run outside the cluster
+	if err := c.Client.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: "chandler-controller"}, controller); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	return c.judgeLedger(ledger.Status, namesStore(controller), time.Now()), nil
 }
 
-func (c Cluster) judgeLedger(ledger chandlerv1.LedgerStatus, now time.Time) (found Findings) {
-	lag := now.Sub(ledger.CompleteThrough.Time)
-	if len(ledger.Stores) == 0 && lag <= stalledAfter {
-		found.add(Warning, "try again in a moment", "the controller has not looked at the usage stores yet")
+func namesStore(controller *appsv1.Deployment) bool {
+	return len(flagValues(controller, "--usage-store-config")) > 0 || len(flagValues(controller, "--usage-store")) > 0
+}
+
+// judgeLedger needs to be told whether a store is set. A ledger that is absent or has no holder looks the same
+// with metering off as it does before the controller has started to meter.
+func (c Cluster) judgeLedger(ledger chandlerv1.LedgerStatus, storeIsSet bool, now time.Time) (found Findings) {
+	metering := len(ledger.Stores) > 0 && ledger.Holder != ""
+	if !metering && storeIsSet {
+		found.add(Warning, "try again in a moment, then "+c.logsOf("controller"), "the controller has not looked at the usage stores yet")
 		return found
 	}
-	if len(ledger.Stores) == 0 || ledger.Holder == "" {
+	if !metering {
 		found.add(Warning, "to bill, run chandler install --set billing.dedicated.enabled=true, or list your own stores in billing.stores",
 			"no usage store is set, so metering is off")
 		return found
@@ -55,7 +66,7 @@ func (c Cluster) judgeLedger(ledger chandlerv1.LedgerStatus, now time.Time) (fou
 			found.add(OK, "", "usage store %s is reachable and keeps %d days", store.Name, days)
 		}
 	}
-	if lag > stalledAfter {
+	if lag := now.Sub(ledger.CompleteThrough.Time); lag > stalledAfter {
 		found.add(Problem, c.logsOf("controller"), "metering has stood still for %s", lag.Round(time.Minute))
 	}
 	return found

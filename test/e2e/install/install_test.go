@@ -93,7 +93,9 @@ func TestInstall(t *testing.T) {
 		}
 	})
 	step("an upgrade keeps earlier values and removes what is no longer wanted", func(t *testing.T) {
+		awaitCheck(t, env, 1, "no usage store is set") // the code is 1 because simulated pods run no controller
 		env.Chandler(t, "install", "--set", "console.replicas=0,billing.dedicated.enabled=true")
+		awaitCheck(t, env, 1, "the controller has not looked at the usage stores yet")
 		images := env.Kubectl(t, "get", "deployments,statefulsets", "-n", home, "-o", "jsonpath={..containers[*].image}")
 		if !strings.HasPrefix(images, image+" "+image+" victoriametrics/") {
 			t.Errorf("images: %s", images)
