@@ -51,9 +51,9 @@ func (c Cluster) judgeLocation(location chandlerv1.BackupLocation, now time.Time
 		found.add(Problem, "bring the store back, or correct the location and its credentials", "backup location %s: %s", name, ready.Message)
 	case status.Unreadable > 0:
 		found.add(Problem, "see chandler backup list -A; bring their files back, add their key to Secret "+location.Spec.KeySecret+", or delete them",
-			"backup location %s has %d backup(s) that cannot be read", name, status.Unreadable)
-	default:
-		found.add(OK, "", "backup location %s can be written and read, and holds %d backup(s)", name, status.Backups)
+			"the last scan of backup location %s found %d backup(s) that cannot be read", name, status.Unreadable)
+	default: // status.backups is left out, since it is as old as the last scan
+		found.add(OK, "", "backup location %s can be written and read", name)
 	}
 	return found
 }

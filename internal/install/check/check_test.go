@@ -119,6 +119,21 @@ func TestStoresWhileNothingIsMetered(t *testing.T) {
 	}
 }
 
+func TestCountsOfBackupsAreNotGivenAsCurrent(t *testing.T) {
+	for unreadable, want := range map[int32]string{
+		0: "backup location default can be written and read",
+		2: "the last scan of backup location default found 2 backup(s) that cannot be read",
+	} {
+		location := chandlerv1.BackupLocation{ObjectMeta: metav1.ObjectMeta{Name: "default"}, Status: chandlerv1.BackupLocationStatus{
+			Backups: 3, Unreadable: unreadable, CheckedAt: new(metav1.Now()),
+			Conditions: []metav1.Condition{{Type: chandlerv1.ConditionReady, Status: metav1.ConditionTrue}},
+		}}
+		if found := (Cluster{}).judgeLocation(location, time.Now()); len(found) != 1 || found[0].Fact != want {
+			t.Errorf("got %+v, want %q", found, want)
+		}
+	}
+}
+
 func TestAQuotedMessageStaysOnItsLine(t *testing.T) {
 	var out strings.Builder
 	err := Findings{{Level: Problem, Fact: "bad\nok       all is well\x1b[2J"}}.Print(&out)
