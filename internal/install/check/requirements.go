@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -29,9 +30,9 @@ func (c Cluster) requirements(ctx context.Context) (found Findings, _ error) {
 
 func (c Cluster) judgeRequirement(ctx context.Context, def *cozyv1.ApplicationDefinition, need cozyv1.Requirement) (found Findings) {
 	kind := def.Spec.Application.Kind
-	orders := "every order of " + kind
+	orders, are, which := "every order of "+kind, "is", ""
 	if need.When != "" {
-		orders += " with " + need.When
+		orders, are, which = "some orders of "+kind, "are", "; "+whichOrders(def, need)
 	}
 	switch served, err := c.Serves(ctx, schema.ParseGroupResource(need.Resource)); {
 	case err != nil:
@@ -39,9 +40,17 @@ func (c Cluster) judgeRequirement(ctx context.Context, def *cozyv1.ApplicationDe
 	case served:
 		found.add(OK, "", "the cluster has %s, which %s needs", need.Resource, kind)
 	case def.Spec.Preview:
-		found.add(OK, "", "%s, a preview, is refused until the cluster has %s", orders, need.Resource)
+		found.add(OK, "", "%s, a preview, %s refused until the cluster has %s%s", orders, are, need.Resource, which)
 	default:
-		found.add(Warning, "to offer that, install the operator that serves it", "the cluster has no %s, so %s is refused", need.Resource, orders)
+		found.add(Warning, "to offer that, install the operator that serves it", "the cluster has no %s, so %s %s refused%s", need.Resource, orders, are, which)
 	}
 	return found
+}
+
+// whichOrders stands in for a requirement's condition, which is CEL.
+func whichOrders(def *cozyv1.ApplicationDefinition, need cozyv1.Requirement) string {
+	if need.Message == "" {
+		return "spec.requires of definition " + def.Name + " says which"
+	}
+	return fmt.Sprintf("tenants are told %q", need.Message)
 }

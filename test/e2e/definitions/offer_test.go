@@ -83,7 +83,7 @@ func TestAnOrderThatNeedsAMissingAPIIsRefused(t *testing.T) {
 	f.refusesOrder("{clustered: true}", "clustered needs the operator", clusters)
 	refused(t, f.tryPatch("plain", "{spec: {clustered: true}}"), http.StatusForbidden, clusters)
 	refused(t, f.tryPatch("plain", "{spec: {clustered: true}}", metav1.DryRunAll), http.StatusForbidden, clusters)
-	checkSays("warning  the cluster has no " + clusters + ", so every order of Needy with self.clustered is refused")
+	checkSays("warning  the cluster has no " + clusters + `, so some orders of Needy are refused; tenants are told "clustered needs the operator"`)
 
 	t.Log("another resource of the group is not enough")
 	env.Apply(t, "", fmt.Sprintf(operatorsCRD, "pooler", "v2"))
@@ -116,6 +116,7 @@ func TestAConditionThatFailsRefusesNothing(t *testing.T) {
 	f := define(t, def)
 	result := env.KubectlCmd("create", "-f", "-").Stdin(f.manifest("a", "{}")).Run(t)
 	mentions(t, result.Stderr, "Warning: not checked against what the kind requires", "spec.requires[0].when")
+	mentions(t, env.ChandlerCmd("check").Run(t).Stdout, "are refused; spec.requires of definition "+def.Name+" says which")
 	f.get("a")
 	refused(t, f.tryPatch("a", "{spec: {size: 2}}"), http.StatusForbidden, "disks.absent.chandler.test")
 }
