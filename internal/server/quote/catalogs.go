@@ -2,6 +2,7 @@ package quote
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -33,6 +34,7 @@ type Catalogs struct{ *Service }
 var (
 	_ rest.Getter               = Catalogs{}
 	_ rest.SingularNameProvider = Catalogs{}
+	_ rest.TableConvertor       = Catalogs{}
 )
 
 // New implements rest.Storage.
@@ -46,6 +48,25 @@ func (Catalogs) NamespaceScoped() bool { return true }
 
 // GetSingularName implements rest.SingularNameProvider.
 func (Catalogs) GetSingularName() string { return "catalog" }
+
+// ConvertToTable implements rest.TableConvertor. Without it kubectl prints an age, which a Catalog does not have.
+func (Catalogs) ConvertToTable(_ context.Context, object, options runtime.Object) (*metav1.Table, error) {
+	catalog, ok := object.(*billingv1.Catalog)
+	if !ok {
+		return nil, fmt.Errorf("%T is not a Catalog", object)
+	}
+	table := &metav1.Table{Rows: []metav1.TableRow{{
+		Cells: []any{catalog.Name, int64(len(catalog.Offers)), catalog.Currency}, Object: runtime.RawExtension{Object: catalog},
+	}}}
+	if asked, _ := options.(*metav1.TableOptions); asked == nil || !asked.NoHeaders {
+		table.ColumnDefinitions = []metav1.TableColumnDefinition{
+			{Name: "Name", Type: "string", Format: "name"},
+			{Name: "Offers", Type: "integer", Description: "The number of kinds that the namespace is offered."},
+			{Name: "Currency", Type: "string", Description: "That of the price list, if there is one."},
+		}
+	}
+	return table, nil
+}
 
 // Get works out a namespace's Catalog for the caller.
 func (c Catalogs) Get(ctx context.Context, name string, _ *metav1.GetOptions) (runtime.Object, error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -191,6 +192,10 @@ func TestEveryRoleSeesItsOwnPricesAndNoOthers(t *testing.T) {
 	wantText(t, admin.Chandler("catalog", "--all").OK(t), "Preview. Kafka needs the Strimzi operator")
 	wantText(t, admin.Chandler("catalog", "--prices").OK(t), "PRICE EUR", "2200-01-01")
 	wantText(t, admin.Kubectl("get", "catalog", "default", "-o", "yaml").OK(t), "kind: Postgres")
+	table := strings.Join(strings.Fields(admin.Kubectl("get", "catalog", "default").OK(t)), " ")
+	if !regexp.MustCompile(`^NAME OFFERS CURRENCY default [1-9]\d* EUR$`).MatchString(table) {
+		t.Errorf("kubectl prints %s", table)
+	}
 	wantText(t, env.Chandler(t, "catalog", "-n", other), "Bespoke", "38.84 EUR", "Tenant")
 
 	t.Log("kubectl needs no right on CRDs, and the server finds an unknown field")
