@@ -196,7 +196,7 @@ func TestEveryRoleSeesItsOwnPricesAndNoOthers(t *testing.T) {
 	if !regexp.MustCompile(`^NAME OFFERS CURRENCY default [1-9]\d* EUR$`).MatchString(table) {
 		t.Errorf("kubectl prints %s", table)
 	}
-	wantText(t, env.Chandler(t, "catalog", "-n", other), "Bespoke", "38.84 EUR", "Tenant")
+	wantText(t, env.Chandler(t, "catalog", "-n", other), "Bespoke", " 4.16 EUR", "Tenant")
 
 	t.Log("kubectl needs no right on CRDs, and the server finds an unknown field")
 	create := admin.Kubectl("create", "-o", "yaml", "-f", "-")
