@@ -27,6 +27,15 @@ type category struct {
 	Matches bool
 }
 
+func (c *category) available() (n int) {
+	for _, o := range c.Offers {
+		if o.Unavailable == "" {
+			n++
+		}
+	}
+	return n
+}
+
 type offer struct {
 	*directory.Kind
 	// Price is that of the default settings, with its currency. If it is empty, NoPrice may say why.
@@ -36,6 +45,12 @@ type offer struct {
 	// Words is what a search looks in.
 	Words                      string
 	Preview, CanOrder, Matches bool
+}
+
+// Lacks is the first of the things in Unavailable, without the name of its API.
+func (o offer) Lacks() string {
+	first, _, _ := strings.Cut(o.Unavailable, " (the cluster has no ")
+	return first
 }
 
 func (v *visit) showCatalog() error {
@@ -56,6 +71,8 @@ func (v *visit) showCatalog() error {
 		c.Offers, c.Matches = append(c.Offers, o), c.Matches || o.Matches
 		data.CanOrder, data.Matches = data.CanOrder || o.CanOrder, data.Matches || o.Matches
 	}
+	// A weight orders the kinds within a category only.
+	slices.SortStableFunc(data.Categories, func(a, b *category) int { return b.available() - a.available() })
 	return v.render(http.StatusOK, "catalog", "Catalog", data)
 }
 

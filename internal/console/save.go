@@ -110,7 +110,7 @@ func (e *editor) newObject() *unstructured.Unstructured {
 // ID is stored nowhere, the mark tells nothing of the draft.
 func (e *editor) orderMark() string {
 	sum := sha256.Sum256(append([]byte(e.formID), values.Encode(e.draft).Raw...))
-	return hex.EncodeToString(sum[:16])
+	return "1:" + hex.EncodeToString(sum[:16]) // the format, and then the mark
 }
 
 // update compares documents and not resource versions, which also move with the status.

@@ -53,7 +53,9 @@ func list[T any](ctx context.Context, s *Scope, resource schema.GroupVersionReso
 	var found struct {
 		Items []T `json:"items"`
 	}
-	err := decode(s.request(http.MethodGet, resource).Param("labelSelector", selector).Do(ctx), &found)
+	// Pages list many kinds, and that one of them is deprecated belongs on its own pages.
+	request := s.request(http.MethodGet, resource).Param("labelSelector", selector).WarningHandlerWithContext(rest.NoWarnings{})
+	err := decode(request.Do(ctx), &found)
 	return found.Items, err
 }
 

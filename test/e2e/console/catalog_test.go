@@ -16,7 +16,9 @@ func TestTheCatalogsPricesInChromium(t *testing.T) {
 	// Two servers for 730 hours: 1 CPU at 0.035, 1 GiB at 0.004, and 21.47 GB at 0.0001.
 	tab.Sees("#offer-postgreses", "from 30.04 EUR a month")
 	tab.Sees("#offer-kafkas", "Preview")
-	tab.Sees("#offer-kafkas", "Strimzi")
+	tab.Sees("#offer-kafkas", "Not available")
+	tab.Sees("#offer-kafkas", "needs the Strimzi operator")
+	tab.Sees(".category h2", "DATABASES")
 	tab.Until(`!document.querySelector("#offer-tenants, #offer-bootboxes")`)
 	tab.Inspect()
 
