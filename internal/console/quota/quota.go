@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	corev1 "k8s.io/api/core/v1"
@@ -33,7 +32,7 @@ var labels = map[tenancy.Resource]string{
 // Meters returns a namespace's meters. Of several limits the one with the least room counts. What has no limit is
 // added up from the Workloads.
 func Meters(quotas []corev1.ResourceQuota, workloads []cozyv1.Workload) (meters []Meter) {
-	held := heldBy(workloads)
+	held := tenancy.HeldBy(workloads)
 	for _, r := range tenancy.Resources {
 		meter := Meter{Label: labels[r], Used: spell(r, held[r])}
 		limit, used, limited := tightest(quotas, r)
@@ -101,26 +100,6 @@ func delegated(quotas []corev1.ResourceQuota, r tenancy.Resource) string {
 	}
 	whole.Sub(share)
 	return spell(r, whole)
-}
-
-func heldBy(workloads []cozyv1.Workload) tenancy.Quota {
-	held := tenancy.Quota{}
-	for _, w := range workloads {
-		if len(w.OwnerReferences) > 0 && w.OwnerReferences[0].Kind == "Service" {
-			held.Add(tenancy.LoadBalancers, tenancy.Count(1))
-		}
-		for key, amount := range w.Status.Resources {
-			switch {
-			case key == corev1.ResourceCPU:
-				held.Add(tenancy.CPU, amount)
-			case key == corev1.ResourceMemory:
-				held.Add(tenancy.Memory, amount)
-			case strings.HasSuffix(string(key), cozyv1.StorageSuffix):
-				held.Add(tenancy.Storage, amount)
-			}
-		}
-	}
-	return held
 }
 
 // percent is 100 only when nothing is left.

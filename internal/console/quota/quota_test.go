@@ -28,7 +28,7 @@ quotas:
 workloads:
 - status: {resources: {fast.storageclass.storage.k8s.io/requests.storage: 1Ti}}
 - status: {resources: {slow.storageclass.storage.k8s.io/requests.storage: 512Mi, backup-storage: 5Gi}}
-- metadata: {ownerReferences: [{kind: Service}]}`), &namespace); err != nil {
+- status: {resources: {public.ipaddresspool.metallb.io/requests.ipaddresses: 0}}`), &namespace); err != nil {
 		t.Fatal(err)
 	}
 	want := []Meter{

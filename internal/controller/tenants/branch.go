@@ -3,7 +3,6 @@ package tenants
 import (
 	"context"
 	"slices"
-	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -84,7 +83,7 @@ func (b *branch) measure(ctx context.Context, t *tenancy.Tenant) {
 	_ = b.client.List(ctx, &releases, client.InNamespace(t.Name()), client.UnsafeDisableDeepCopy)
 	_ = b.client.Get(ctx, client.ObjectKey{Namespace: t.Name(), Name: tenancy.OwnQuota}, &limits, client.UnsafeDisableDeepCopy)
 
-	t.Used = heldBy(workloads.Items)
+	t.Used = tenancy.HeldBy(workloads.Items)
 	t.Used[tenancy.Applications] = tenancy.Count(len(releases.Items))
 	t.Used.Replace(tenancy.QuotaOf(limits.Status.Used))
 	if share := b.quotas[t.Name()]; share != nil {
@@ -94,29 +93,6 @@ func (b *branch) measure(ctx context.Context, t *tenancy.Tenant) {
 	if t.SharesQuota() && slices.ContainsFunc(t.Children, (*tenancy.Tenant).WantsMore) {
 		t.Reserved = b.reservedBy(ctx, releases.Items)
 	}
-}
-
-func heldBy(workloads []cozyv1.Workload) tenancy.Quota {
-	held := tenancy.Nothing()
-	for _, w := range workloads {
-		isBalancer := false
-		for key, amount := range w.Status.Resources {
-			switch {
-			case key == corev1.ResourceCPU:
-				held.Add(tenancy.CPU, amount)
-			case key == corev1.ResourceMemory:
-				held.Add(tenancy.Memory, amount)
-			case strings.HasSuffix(string(key), cozyv1.StorageSuffix):
-				held.Add(tenancy.Storage, amount)
-			case strings.HasSuffix(string(key), cozyv1.AddressSuffix):
-				isBalancer = true
-			}
-		}
-		if isBalancer {
-			held.Add(tenancy.LoadBalancers, tenancy.Count(1))
-		}
-	}
-	return held
 }
 
 func (b *branch) reservedBy(ctx context.Context, releases []helmv2.HelmRelease) tenancy.Quota {
