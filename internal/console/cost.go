@@ -13,8 +13,9 @@ import (
 	"github.com/chandler-io/chandler/internal/console/spending"
 )
 
-// pricePatience is how long a page waits for a price or a cost before it does without.
-const pricePatience = 3 * time.Second
+// How long a page waits for a price, and for a cost, before it does without. A cost needs the usage store, which can
+// hang while all else on the page works, and the page asks for it again.
+const pricePatience, costPatience = 10 * time.Second, 3 * time.Second
 
 // How long a cost is remembered, and the lack of one. A page asks far more often, and a tenant's reports take turns.
 const costLifetime, failureLifetime = 30 * time.Second, 5 * time.Second
@@ -41,7 +42,7 @@ func (v *visit) costOf(app *unstructured.Unstructured) *cost {
 	if known, found := v.costs.Get(key); found {
 		return known.(*cost)
 	}
-	ctx, cancel := context.WithTimeout(v.ctx, pricePatience)
+	ctx, cancel := context.WithTimeout(v.ctx, costPatience)
 	defer cancel()
 	found := &cost{Month: month.Label, Path: v.path("usage?period=" + month.Key)}
 	var quoting sync.WaitGroup

@@ -44,7 +44,6 @@ func theConsoleServesARealDatabase(t *testing.T, admin tenant.Admin) {
 	tab.SignIn(address+pages+"/apps/postgreses/db", consoletest.Member(t, admin.Env, "admin", admin.Namespace))
 	psql := paste(t, admin, tab)
 	wantText(t, psql("CREATE TABLE notes AS SELECT 'before the backup' AS note"), "SELECT 1")
-	tab.Until(`!document.querySelector("#events .troubled")`)
 	tab.Inspect()
 
 	followLog(t, tab, psql)

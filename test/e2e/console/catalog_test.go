@@ -18,7 +18,7 @@ func TestTheCatalogsPricesInChromium(t *testing.T) {
 	tab.Sees("#offer-kafkas", "Preview")
 	tab.Sees("#offer-kafkas", "Not available")
 	tab.Sees("#offer-kafkas", "needs the Strimzi operator")
-	tab.Sees(".category h2", "DATABASES")
+	tab.Until(`/DATABASES.*NETWORKING.*STORAGE.*VIRTUAL MACHINES/s.test(document.querySelector("#offers").innerText)`)
 	tab.Until(`!document.querySelector("#offer-tenants, #offer-bootboxes")`)
 	tab.Inspect()
 

@@ -5,9 +5,11 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chandler-io/chandler/test/internal/consoletest"
@@ -18,7 +20,7 @@ import (
 
 // ask goes through the confirmation of an operation.
 func ask(tab *consoletest.Tab, operation, effect string) {
-	tab.Until(`document.getElementById(%s)`, operation)
+	tab.Sees("#state", "Ready") // the menu is drawn anew when the state changes
 	tab.Click("#operations summary")
 	tab.Click("#operations #" + operation)
 	tab.Sees("#effect", effect)
@@ -33,6 +35,16 @@ func podUID(t *testing.T, namespace, name string) string {
 	return string(pod.UID)
 }
 
+// warn records that a probe of an application's pod failed at some time.
+func warn(t *testing.T, app apps.App, name string, at time.Time) {
+	t.Helper()
+	must(t, env.Client.Create(t.Context(), &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: app.Namespace, Name: name},
+		InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: app.Namespace, Name: app.Release() + "-primary-0"},
+		Type:           corev1.EventTypeWarning, Reason: "Unhealthy", Message: "a " + name + " probe has failed", LastTimestamp: metav1.NewTime(at),
+	}))
+}
+
 func TestOperationsInChromium(t *testing.T) {
 	t.Parallel()
 	admin := tenant.New(t, env, "worker")
@@ -44,7 +56,12 @@ func TestOperationsInChromium(t *testing.T) {
 	tab.Sees("#commands", "chandler port-forward postgres/db 15432:5432 -n tenant-worker")
 	tab.Sees("#cost", "EUR so far")
 	tab.Sees("#cost", "a whole month costs 15.02 EUR")
-	tab.Until(`!document.querySelector("#events .troubled")`)
+	ready, err := app.Get(t)
+	must(t, err)
+	warn(t, app, "early", ready.CreationTimestamp.Time)
+	warn(t, app, "late", time.Now().Add(time.Minute))
+	tab.Sees("#events .troubled", "a late probe has failed")
+	tab.Until(`document.querySelector("#settled")?.textContent.includes("early probe") && !document.querySelector("#events").innerText.includes("early probe")`)
 	tab.Inspect()
 
 	pod := podUID(t, admin.Namespace, "postgres-db-primary-0")
@@ -105,7 +122,7 @@ func TestAConfirmationIsForOneApplication(t *testing.T) {
 	app, path := apps.Order(t, env, "Twin", namespace, "one", "{}"), "/t/"+namespace+"/apps/twins/one"
 	protect, remove := await(t, c, path+"/protect", "effect", "Nobody"), c.Get(path+"/delete")
 	app.Delete(t)
-	remove.Submit("name", "one").Want(http.StatusOK, "No applications yet") // as the second half of a double click
+	remove.Submit("name", "one").Want(http.StatusOK, "What runs in") // as the second half of a double click
 	apps.Order(t, env, "Twin", namespace, "one", "{}")
 	for _, page := range []*consoletest.Page{protect.Submit(), remove.Submit("name", "one")} {
 		page.Want(http.StatusConflict, "Something else has taken this name")

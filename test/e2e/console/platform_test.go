@@ -38,7 +38,7 @@ func TestTheProvidersOverviewInChromium(t *testing.T) {
 	tab.Until(`[...document.querySelectorAll("#all-tenants tbody tr:not([hidden])")].map((row) => row.innerText).join() === "tenant-unlucky\t2\t1"`)
 	tab.Type("[data-filter]", " ")
 	tab.Inspect()
-	tab.Click("#rollouts .broke a[href*=lemons]")
+	tab.Eval(`document.querySelector("#rollouts .broke a[href*=lemons]").click()`, nil) // other tests' applications move it about
 	tab.Sees("#verdict", "this version is no good")
 	tab.Inspect()
 
