@@ -4,7 +4,6 @@ package operate
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	"github.com/chandler-io/chandler/internal/kube"
 	"github.com/chandler-io/chandler/internal/kube/appkind"
 )
 
@@ -67,13 +67,5 @@ func (a *Application) at(request *rest.Request, subresource ...string) *rest.Req
 
 func (a *Application) get(ctx context.Context) (*appsv1.Application, error) {
 	app := &appsv1.Application{}
-	return app, decode(a.at(a.client.Get()).Do(ctx), app)
-}
-
-func decode(result rest.Result, out any) error {
-	if err := result.Error(); err != nil {
-		return err
-	}
-	raw, _ := result.Raw()
-	return json.Unmarshal(raw, out)
+	return app, kube.DecodeJSON(a.at(a.client.Get()).Do(ctx), app)
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	"github.com/chandler-io/chandler/internal/kube"
 	"github.com/chandler-io/chandler/internal/kube/tunnel"
 )
 
@@ -78,7 +79,7 @@ func (a *Application) Listen(ctx context.Context, address string, ports Ports, s
 // rehearse asks where a connection would lead.
 func (f *Forwarding) rehearse(ctx context.Context) (string, error) {
 	var answer metav1.Status
-	err := decode(f.at(f.app.client.Post()).Param("dryRun", metav1.DryRunAll).Do(ctx), &answer)
+	err := kube.DecodeJSON(f.at(f.app.client.Post()).Param("dryRun", metav1.DryRunAll).Do(ctx), &answer)
 	return answer.Message, err
 }
 

@@ -2,7 +2,6 @@ package status
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -126,7 +125,7 @@ func (r reader) request(kind appkind.Kind) *rest.Request {
 
 func (r reader) get(ctx context.Context, kind appkind.Kind, name string) ([]Summary, error) {
 	var app appsv1.Application
-	if err := decode(r.request(kind).Name(name).Do(ctx), &app); err != nil {
+	if err := kube.DecodeJSON(r.request(kind).Name(name).Do(ctx), &app); err != nil {
 		return nil, err
 	}
 	return []Summary{Summarize(&app)}, nil
@@ -140,7 +139,7 @@ func (r reader) list(ctx context.Context, kind appkind.Kind, selector fields.Sel
 			Items    []appsv1.Application `json:"items"`
 		}
 		request := r.request(kind).Param("limit", pageSize).Param("continue", next).Param("fieldSelector", selector.String())
-		if err := decode(request.Do(ctx), &page); err != nil {
+		if err := kube.DecodeJSON(request.Do(ctx), &page); err != nil {
 			return nil, err
 		}
 		for i := range page.Items {
@@ -150,13 +149,4 @@ func (r reader) list(ctx context.Context, kind appkind.Kind, selector fields.Sel
 			return found, nil
 		}
 	}
-}
-
-func decode(result rest.Result, into any) error {
-	// Unlike Raw, Error returns the server's own message.
-	if err := result.Error(); err != nil {
-		return err
-	}
-	raw, _ := result.Raw()
-	return json.Unmarshal(raw, into)
 }

@@ -12,6 +12,7 @@ import (
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/quoteclient"
 	"github.com/chandler-io/chandler/internal/console/form"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 // CanQuoteDraft tells whether the user may ask what an order or an edit would cost.
@@ -50,9 +51,7 @@ func (c *Client) StorageClassChoices(ctx context.Context) ([]form.StorageClass, 
 func defaultClass(byName []storagev1.StorageClass) string {
 	var newest storagev1.StorageClass
 	for _, class := range byName {
-		marked := class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" ||
-			class.Annotations["storageclass.beta.kubernetes.io/is-default-class"] == "true"
-		if marked && class.CreationTimestamp.After(newest.CreationTimestamp.Time) {
+		if kube.IsDefaultClass(&class) && class.CreationTimestamp.After(newest.CreationTimestamp.Time) {
 			newest = class
 		}
 	}

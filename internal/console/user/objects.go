@@ -13,6 +13,7 @@ import (
 
 	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 // The resources that the console reads and writes, besides applications.
@@ -40,22 +41,13 @@ func (s *Scope) request(method string, resource schema.GroupVersionResource) *re
 		SetHeader("Accept", "application/json").SetHeader("Content-Type", "application/json")
 }
 
-func decode(result rest.Result, into any) error {
-	// Unlike Raw, Error returns the server's own message.
-	if err := result.Error(); err != nil {
-		return err
-	}
-	raw, _ := result.Raw()
-	return json.Unmarshal(raw, into)
-}
-
 func list[T any](ctx context.Context, s *Scope, resource schema.GroupVersionResource, selector string) ([]T, error) {
 	var found struct {
 		Items []T `json:"items"`
 	}
 	// Pages list many kinds, and that one of them is deprecated belongs on its own pages.
 	request := s.request(http.MethodGet, resource).Param("labelSelector", selector).WarningHandlerWithContext(rest.NoWarnings{})
-	err := decode(request.Do(ctx), &found)
+	err := kube.DecodeJSON(request.Do(ctx), &found)
 	return found.Items, err
 }
 
@@ -67,7 +59,7 @@ func All[T any](ctx context.Context, s *Scope, resource schema.GroupVersionResou
 // One returns an object by its name.
 func One[T any](ctx context.Context, s *Scope, resource schema.GroupVersionResource, name string) (*T, error) {
 	object := new(T)
-	return object, decode(s.request(http.MethodGet, resource).Name(name).Do(ctx), object)
+	return object, kube.DecodeJSON(s.request(http.MethodGet, resource).Name(name).Do(ctx), object)
 }
 
 // Put creates an object or, if it has a resource version, updates it. It must have its apiVersion and kind.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/chandler-io/chandler/internal/definition/reserves"
+	"github.com/chandler-io/chandler/internal/kube"
 )
 
 // classes are the cluster's storage classes.
@@ -28,17 +29,12 @@ func newClasses(all []*storagev1.StorageClass) classes {
 	var c classes
 	for _, class := range newestFirst {
 		c.names = append(c.names, class.Name)
-		if c.defaultName == "" && isDefault(class) {
+		if c.defaultName == "" && kube.IsDefaultClass(class) {
 			c.defaultName = class.Name
 		}
 	}
 	slices.Sort(c.names)
 	return c
-}
-
-func isDefault(class *storagev1.StorageClass) bool {
-	return class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" ||
-		class.Annotations["storageclass.beta.kubernetes.io/is-default-class"] == "true"
 }
 
 // resolve returns the class that a claim gets if it asks for this one.
