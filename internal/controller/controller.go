@@ -113,7 +113,7 @@ func Run(ctx context.Context, cfg *rest.Config, opts Options) error {
 		// Serving definitions as kinds.
 		certificate.Setup(mgr, opts.Namespace, serving),
 		apiservice.Setup(mgr, apiservice.Options{Namespace: opts.Namespace, Port: opts.ServerPort, Platform: opts.Platform}, serving),
-		acceptance.Setup(mgr, opts.Namespace, opts.Platform),
+		acceptance.Setup(mgr, grants.GetClient(), opts.Namespace, opts.Platform),
 		rollout.Setup(mgr, rollout.Options{Platform: opts.Platform, PerSecond: opts.RolloutRate, Published: charts.Published}),
 		seeding.SetupDefinitions(mgr, seeding.Options{Catalog: shipped, Seeds: opts.SeedCatalog, Kinds: opts.CatalogKinds, ConfigFile: opts.ConfigFile}),
 		// Who may do and see what.

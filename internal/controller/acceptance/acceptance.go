@@ -34,8 +34,8 @@ const (
 )
 
 // Setup adds the reconcilers of the Accepted and Established conditions to a manager. The history of definitions
-// is kept in namespace.
-func Setup(mgr ctrl.Manager, namespace string, platform definition.Platform) error {
+// is kept in namespace, and ClusterRoles are read from grants.
+func Setup(mgr ctrl.Manager, grants client.Reader, namespace string, platform definition.Platform) error {
 	archive := newArchive(history.Store{Reader: mgr.GetAPIReader(), Writer: mgr.GetClient(), Namespace: namespace})
 	unjudged := predicate.NewPredicateFuncs(func(def client.Object) bool {
 		return def.(*cozyv1.ApplicationDefinition).Status.ObservedGeneration != def.GetGeneration()
@@ -48,7 +48,7 @@ func Setup(mgr ctrl.Manager, namespace string, platform definition.Platform) err
 	if err != nil {
 		return err
 	}
-	return setupEstablished(mgr, platform)
+	return setupEstablished(mgr, grants, platform)
 }
 
 type acceptor struct {

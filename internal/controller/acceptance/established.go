@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,13 +22,14 @@ import (
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/controller/apiservice"
 	"github.com/chandler-io/chandler/internal/controller/events"
+	"github.com/chandler-io/chandler/internal/controller/roles"
 	"github.com/chandler-io/chandler/internal/controller/single"
 	"github.com/chandler-io/chandler/internal/definition"
 )
 
 const reasonWaiting = "NotServed"
 
-func setupEstablished(mgr ctrl.Manager, platform definition.Platform) error {
+func setupEstablished(mgr ctrl.Manager, grants client.Reader, platform definition.Platform) error {
 	cfg := rest.CopyConfig(mgr.GetConfig())
 	cfg.Timeout = 10 * time.Second
 	discoveryClient, err := discovery.NewDiscoveryClientForConfig(cfg)
@@ -38,14 +40,15 @@ func setupEstablished(mgr ctrl.Manager, platform definition.Platform) error {
 		Watches(&cozyv1.ApplicationDefinition{}, single.Enqueue).
 		Watches(&apiregistrationv1.APIService{}, single.Enqueue).
 		Complete(&establisher{
-			client: mgr.GetClient(), discovery: discoveryClient, prober: apiservice.NewProber(mgr),
+			client: mgr.GetClient(), grants: grants, discovery: discoveryClient, prober: apiservice.NewProber(mgr),
 			events: events.NewRecorder(mgr), platform: platform,
 		})
 }
 
-// establisher sets Established by trying what kubectl will: discovery, OpenAPI and the server itself.
+// establisher sets Established by trying what kubectl will: discovery, OpenAPI, a tenant's rights and the server itself.
 type establisher struct {
 	client    client.Client
+	grants    client.Reader
 	discovery *discovery.DiscoveryClient
 	prober    apiservice.Prober
 	events    events.Recorder
@@ -79,7 +82,8 @@ func (e *establisher) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 			} else {
 				result.RequeueAfter = 250 * time.Millisecond
 			}
-			if errors.Is(err, errCatchingUp) && apimeta.IsStatusConditionTrue(def.Status.Conditions, cozyv1.ConditionEstablished) {
+			catchingUp := errors.Is(err, errUndiscovered) || errors.Is(err, errUngathered)
+			if catchingUp && apimeta.IsStatusConditionTrue(def.Status.Conditions, cozyv1.ConditionEstablished) {
 				continue // the older generation is still served, as the condition's observedGeneration shows
 			}
 			status, reason, message = metav1.ConditionFalse, why, err.Error()
@@ -105,7 +109,10 @@ func (e *establisher) publish(ctx context.Context, def *cozyv1.ApplicationDefini
 	return client.IgnoreNotFound(err)
 }
 
-var errCatchingUp = errors.New("the cluster's discovery does not show this form of the kind yet")
+var (
+	errUndiscovered = errors.New("the cluster's discovery does not show this form of the kind yet")
+	errUngathered   = errors.New("tenants have no right to the kind yet")
+)
 
 // survey caches discovery, OpenAPI and the server's answers for one reconcile of all definitions.
 type survey struct {
@@ -138,10 +145,17 @@ func (s *survey) check(ctx context.Context, def *cozyv1.ApplicationDefinition) e
 			return fmt.Errorf("APIService %s.%s: %w", name, version.Group, got.err)
 		}
 		if !slices.Contains(got.digests, settings.FormDigest()) || (!published && !s.discoverable(version, served)) {
-			return errCatchingUp
+			return errUndiscovered
 		}
 	}
-	return nil
+	if published {
+		return nil
+	}
+	lacking, err := roles.Lacking(ctx, s.grants, s.platform.APIGroup(), def)
+	if len(lacking) > 0 {
+		return fmt.Errorf("%w: Kubernetes has not gathered it into the ClusterRoles %s", errUngathered, strings.Join(lacking, ", "))
+	}
+	return err
 }
 
 // obstacle returns why the server cannot ever serve the accepted form of a definition, or nil if it can.

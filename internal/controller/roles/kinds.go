@@ -55,9 +55,18 @@ func (r *kindsReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (r
 	if err := r.definitions.List(ctx, &definitions, client.UnsafeDisableDeepCopy); err != nil {
 		return reconcile.Result{}, err
 	}
+	var err error
+	for role, rules := range kindRules(r.group, definitions.Items...) {
+		err = errors.Join(err, r.setRules(ctx, role, rules))
+	}
+	return reconcile.Result{}, err
+}
+
+// kindRules returns the rules that some definitions' kinds need, by the role that is to have them.
+func kindRules(group string, definitions ...cozyv1.ApplicationDefinition) map[string][]rbacv1.PolicyRule {
 	var all, offered, tenants []string
-	for i := range definitions.Items {
-		def := &definitions.Items[i]
+	for i := range definitions {
+		def := &definitions[i]
 		served := def.Served()
 		if served == nil {
 			continue
@@ -72,18 +81,24 @@ func (r *kindsReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (r
 		}
 	}
 	objects := []string{"", "/scale"}
-	return reconcile.Result{}, errors.Join(
-		r.setRules(ctx, readRole, r.rule(all, objects, "get", "list", "watch")),
-		// A tunnel over a WebSocket begins with a GET.
-		r.setRules(ctx, useRole, r.rule(offered, []string{"/log"}, "get"), r.rule(offered, []string{"/portforward"}, "get", "create")),
-		r.setRules(ctx, writeRole, r.rule(offered, objects, "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"),
-			r.rule(offered, []string{"/restart", "/rotate"}, "create")),
-		r.setRules(ctx, grant.ResellerRole, r.rule(tenants, []string{""}, "create", "update", "patch", "delete", "deletecollection")),
-	)
+	return map[string][]rbacv1.PolicyRule{
+		readRole: allow(group, all, objects, "get", "list", "watch"),
+		useRole: slices.Concat(
+			allow(group, offered, []string{"/log"}, "get"),
+			// A tunnel over a WebSocket begins with a GET.
+			allow(group, offered, []string{"/portforward"}, "get", "create")),
+		writeRole: slices.Concat(
+			allow(group, offered, objects, "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"),
+			allow(group, offered, []string{"/restart", "/rotate"}, "create")),
+		grant.ResellerRole: allow(group, tenants, []string{""}, "create", "update", "patch", "delete", "deletecollection"),
+	}
 }
 
-// rule allows verbs on each plural with each suffix.
-func (r *kindsReconciler) rule(plurals, suffixes []string, verbs ...string) rbacv1.PolicyRule {
+// allow returns a rule for verbs on each plural with each suffix, or none if there is no plural.
+func allow(group string, plurals, suffixes []string, verbs ...string) []rbacv1.PolicyRule {
+	if len(plurals) == 0 {
+		return nil
+	}
 	var resources []string
 	for _, plural := range plurals {
 		for _, suffix := range suffixes {
@@ -91,15 +106,14 @@ func (r *kindsReconciler) rule(plurals, suffixes []string, verbs ...string) rbac
 		}
 	}
 	slices.Sort(resources)
-	return rbacv1.PolicyRule{APIGroups: []string{r.group}, Resources: resources, Verbs: verbs}
+	return []rbacv1.PolicyRule{{APIGroups: []string{group}, Resources: resources, Verbs: verbs}}
 }
 
-func (r *kindsReconciler) setRules(ctx context.Context, name string, rules ...rbacv1.PolicyRule) error {
+func (r *kindsReconciler) setRules(ctx context.Context, name string, rules []rbacv1.PolicyRule) error {
 	var role rbacv1.ClusterRole
 	if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &role); err != nil {
 		return fmt.Errorf("reading a role of the chart: %w", err)
 	}
-	rules = slices.DeleteFunc(rules, func(rule rbacv1.PolicyRule) bool { return len(rule.Resources) == 0 })
 	if equality.Semantic.DeepEqual(role.Rules, rules) {
 		return nil
 	}
