@@ -30,6 +30,7 @@ type entry struct {
 	closed    []chandlerv1.UsageRecord // not yet in the outbox
 	lastEnd   int64                    // the end of this source's previous segment
 	changedAt int64                    // when a segment last opened or closed
+	monitored *chandlerv1.Segment      // the segment before the open one, if that began with the loss of its monitor
 
 	stored *cozyv1.Workload // as the feed last gave it
 	wrote  string           // the version of the last write, which the feed will bring back
@@ -199,6 +200,7 @@ func (t *Tracker) meter(e *entry, at int64) {
 	// Other machines' clocks may be ahead, and time before the floor has been given out as final.
 	now, notBefore := t.now(), max(t.floor, e.lastEnd)
 	next := t.segment(e)
+	t.keepRoleWhileLeaving(e, next)
 	if next != nil && e.open != nil {
 		at = t.backdate(e, next, at)
 	}
@@ -218,6 +220,10 @@ func (t *Tracker) meter(e *entry, at int64) {
 			e.closed = append(e.closed, usage.Record(*e.open, t.archived, at))
 		}
 		e.lastEnd = at
+	}
+	e.monitored = nil
+	if losesMonitor(e.open, next) {
+		e.monitored = e.open
 	}
 	e.open, e.changedAt = next, at
 	if next != nil {

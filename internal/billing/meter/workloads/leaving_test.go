@@ -1,0 +1,102 @@
+package workloads
+
+import (
+	"maps"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+)
+
+// secondsByKind adds up the closed segments.
+func (s *story) secondsByKind() map[string]int64 {
+	seconds := map[string]int64{}
+	for e := range s.entries {
+		for _, r := range e.closed {
+			seconds[r.Kind] += r.End - r.Start
+		}
+	}
+	return seconds
+}
+
+// heldSources makes one source of each kind that the monitor "db" selects, deleted or not.
+var heldSources = map[string]func(deleting bool) *source{
+	"pod": func(deleting bool) *source {
+		if deleting {
+			return reducePod(scheduled(0, deleted(900, 800)))
+		}
+		return reducePod(scheduled(0))
+	},
+	"claim": func(deleting bool) *source {
+		return reduceClaim(&corev1.PersistentVolumeClaim{ObjectMeta: dbObject(deleting), Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound}})
+	},
+	"load balancer": func(deleting bool) *source {
+		service := &corev1.Service{ObjectMeta: dbObject(deleting), Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer}}
+		service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: "192.0.2.1"}}
+		return reduceService(service)
+	},
+}
+
+func dbObject(deleting bool) metav1.ObjectMeta {
+	object := metav1.ObjectMeta{Namespace: "ns", Name: "db", UID: "db", CreationTimestamp: *at(0), Labels: map[string]string{"app": "db"}}
+	if deleting {
+		object.DeletionTimestamp = at(100)
+	}
+	return object
+}
+
+func TestWhatGoesWithItsMonitorIsBilledInItsRoleToTheEnd(t *testing.T) {
+	const unmonitored = cozyv1.KindUnmonitored
+	for kind, source := range heldSources {
+		monitorGoes := func(s *story) { s.removeMonitor(types.NamespacedName{Namespace: "ns", Name: "db"}) }
+		isDeleted := func(s *story) { s.setSource(source(true), true) }
+		goes := func(s *story) { s.sourceGone(source(false)) }
+		turnsFinal := func(s *story) { s.Seal(s.now()) }
+		// The steps come two seconds apart, from second 100.
+		for name, c := range map[string]struct {
+			steps []func(*story)
+			want  map[string]int64
+		}{
+			"deleted first":            {[]func(*story){isDeleted, monitorGoes, turnsFinal, goes}, map[string]int64{"db": 106}},
+			"deleted second":           {[]func(*story){monitorGoes, isDeleted, turnsFinal, isDeleted, goes}, map[string]int64{"db": 108}},
+			"gone at once":             {[]func(*story){monitorGoes, goes}, map[string]int64{"db": 102}},
+			"left over, then deleted":  {[]func(*story){monitorGoes, turnsFinal, isDeleted, goes}, map[string]int64{"db": 100, unmonitored: 6}},
+			"left over, and then gone": {[]func(*story){monitorGoes, turnsFinal, goes}, map[string]int64{"db": 100, unmonitored: 4}},
+		} {
+			s := newStory(t)
+			s.start(0)
+			s.seeMonitorOf("db")
+			s.setSource(source(false), true)
+			for i, step := range c.steps {
+				s.clock = 100 + 2*int64(i)
+				step(s)
+			}
+			if got := s.secondsByKind(); !maps.Equal(got, c.want) {
+				t.Errorf("a %s, %s: billed %v seconds, want %v", kind, name, got, c.want)
+			}
+		}
+	}
+}
+
+func TestADeletedClaimKeepsItsRoleAcrossARestart(t *testing.T) {
+	claim := heldSources["claim"]
+	s := newStory(t)
+	s.start(0)
+	s.seeMonitorOf("db")
+	s.setSource(claim(true), true)
+	s.removeMonitor(types.NamespacedName{Namespace: "ns", Name: "db"})
+
+	next, key := newStory(t), claim(true).key()
+	next.setStored(key, s.plan(s.lookup(key), s.now()).object)
+	next.clock = 50
+	next.setSource(claim(true), false)
+	next.start(10)
+	next.clock = 60
+	next.sourceGone(claim(true))
+	if got := next.secondsByKind(); !maps.Equal(got, map[string]int64{"db": 60}) {
+		t.Errorf("billed %v seconds, want 60 as db", got)
+	}
+}
