@@ -157,10 +157,19 @@ func (tab *Tab) Sees(selector, text string) {
 	tab.Until(`document.querySelector(%s)?.checkVisibility() && document.querySelector(%s).innerText.includes(%s)`, selector, selector, text)
 }
 
-// Click presses the mouse on an element, once it is visible.
+// holdRefresh is true once live.js, if it runs, is between two refreshes. It puts the next one off until after a click.
+const holdRefresh = `(() => {
+	if (typeof refreshing === "undefined") return true;
+	if (refreshing) return false;
+	clearTimeout(timer);
+	addEventListener("pointerup", schedule, {once: true, capture: true});
+	return true;
+})()`
+
+// Click presses the mouse on an element, once it is visible. No refresh moves or replaces the element meanwhile.
 func (tab *Tab) Click(selector string) {
 	tab.t.Helper()
-	tab.Until(`document.querySelector(%s)?.checkVisibility()`, selector)
+	tab.Until(`document.querySelector(%s)?.checkVisibility() && `+holdRefresh, selector)
 	var point [2]float64
 	tab.Eval(quoted(`{
 		const element = document.querySelector(%s);

@@ -7,7 +7,11 @@ import (
 	"regexp"
 	"testing"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/component-helpers/auth/rbac/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chandler-io/chandler/internal/sandbox/process"
 	"github.com/chandler-io/chandler/test/internal/testenv"
@@ -58,7 +62,7 @@ func StartShared(t testing.TB, env *testenv.Env, args ...string) (address, logPa
 	return Start(t, env, append(args, "--auth=token", "--kubeconfig="+path)...)
 }
 
-// Member returns the token of a new user who has one of the tenant roles in these namespaces.
+// Member returns the token of a new user who has one of the tenant roles in these namespaces, once that holds.
 func Member(t testing.TB, env *testenv.Env, role string, namespaces ...string) string {
 	t.Helper()
 	home := env.Namespace(t)
@@ -69,6 +73,29 @@ kind: RoleBinding
 metadata: {name: %[1]s}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: chandler-%[2]s}
 subjects: [{kind: ServiceAccount, namespace: %[1]s, name: user}]`, home, role))
+		awaitRole(t, env, "system:serviceaccount:"+home+":user", "chandler-"+role, namespace)
 	}
 	return env.Token(t, home, "user")
+}
+
+// awaitRole waits until kube-apiserver, which authorizes from a cache, gives a user all the rights of a ClusterRole.
+func awaitRole(t testing.TB, env *testenv.Env, user, name, namespace string) {
+	t.Helper()
+	asUser := env.ClientFor(t, env.As(user))
+	testenv.Eventually(t, func() error {
+		var role rbacv1.ClusterRole
+		must(t, env.Client.Get(t.Context(), client.ObjectKey{Name: name}, &role))
+		review := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: namespace}}
+		if err := asUser.Create(t.Context(), review); err != nil {
+			return err
+		}
+		var held []rbacv1.PolicyRule
+		for _, rule := range review.Status.ResourceRules {
+			held = append(held, rbacv1.PolicyRule{Verbs: rule.Verbs, APIGroups: rule.APIGroups, Resources: rule.Resources, ResourceNames: rule.ResourceNames})
+		}
+		if covered, lacking := validation.Covers(held, role.Rules); !covered {
+			return fmt.Errorf("in %s, %s lacks %v", namespace, user, lacking)
+		}
+		return nil
+	})
 }
