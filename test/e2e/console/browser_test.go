@@ -30,6 +30,7 @@ func TestJourneysInChromium(t *testing.T) {
 	readPassword(t, tab)
 	edit(t, tab)
 
+	await(t, administrator(t), "/t/tenant-acme/usage", "by-application", "shop PostgreSQL") // this page does not refresh itself
 	tab.Click(`nav a[href$="/usage"]`)
 	tab.Sees("#by-application", "shop PostgreSQL")
 	tab.Click(`label:has(#measure-vCPUHours)`)
@@ -37,7 +38,7 @@ func TestJourneysInChromium(t *testing.T) {
 	usable(t, tab)
 
 	tab.Click(`nav a[href$="/apps"]`)
-	tab.Click(`a[href$="/postgreses/shop"]`)
+	tab.Click(`#applications a[href$="/postgreses/shop"]`) // the page that is being left has such a link too
 	tab.Click("#delete")
 	tab.Type("#name", "sho")
 	tab.Until(`document.querySelector("#destroy").disabled`)
@@ -60,6 +61,7 @@ func TestJourneysInChromium(t *testing.T) {
 
 func readPassword(t *testing.T, tab *consoletest.Tab) {
 	password := passwordOf(t, "tenant-acme", "shop")
+	tab.Sees("#reveal", "Reveal")
 	tab.Until(`!document.documentElement.outerHTML.includes(%s)`, password)
 	// A double click, and the wait for both its answers.
 	tab.Eval(`new Promise((done) => {
@@ -74,8 +76,13 @@ func readPassword(t *testing.T, tab *consoletest.Tab) {
 	})`, new(bool))
 	tab.Sees("#credentials", password)
 	usable(t, tab)
+	// The button answers for two seconds only, so the page itself takes note.
+	tab.Eval(`{
+		const button = document.querySelector('[aria-label="Copy password"]');
+		new MutationObserver(() => { window.copied ||= button.innerText.includes("Copied"); }).observe(button, { childList: true });
+	}`, nil)
 	tab.Click(`[aria-label="Copy password"]`)
-	tab.Sees(`[aria-label="Copy password"]`, "Copied")
+	tab.Until(`window.copied`)
 	tab.Run(browser.SetPermission(&browser.PermissionDescriptor{Name: "clipboard-read"}, browser.PermissionSettingGranted))
 	tab.Until(`await navigator.clipboard.readText() === %s`, password)
 	tab.Click("#conceal")

@@ -109,6 +109,7 @@ func TestADeletionIsAskedAgainWhenItWouldDoSomethingElse(t *testing.T) {
 	c, path := proxied(t, address, member(t, "admin", admin.Namespace)), "/t/tenant-careful/apps/postgreses/db"
 	page := await(t, c, path+"/delete", "stays", "data-postgres-db-primary-0").Want(http.StatusOK, "It has no backup")
 	app.Edit(t, "{keepVolume: false}").WaitReady(t)
+	await(t, c, path+"/delete", "goes", "data-postgres-db-primary-0") // Kubernetes gives the claim its owner in a write of its own
 	page.Submit("name", "db").Want(http.StatusConflict, "has changed since", "data-postgres-db-primary-0 (10Gi standard storage), with all its data")
 
 	t.Log("the cluster's warning comes before the question")

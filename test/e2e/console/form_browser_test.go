@@ -12,8 +12,7 @@ import (
 )
 
 func formInChromium(c crateCase) {
-	env.Apply(c.T, c.namespace, twoCores)
-	c.order()
+	c.orderWithQuota()
 	tab := consoletest.Chromium(c.T)
 	tab.Open(env.ConsoleURL(c.T))
 	tab.Open(c.Origin + "/t/" + c.namespace + "/order/crates")

@@ -121,7 +121,7 @@ func (c crateCase) atOnce(review *consoletest.Page, clients ...*consoletest.Clie
 	var group sync.WaitGroup
 	for _, client := range clients {
 		action, values := review.Form()
-		_, own := client.Get(action).Form()
+		_, own := await(c.T, client, action, "", "Review").Form() // each console learns of the kind and the namespace by itself
 		values.Set("csrf", own.Get("csrf"))
 		values.Set("do", "save")
 		group.Go(func() { c.wantSaved(client.Post(action, values)) })
@@ -194,13 +194,19 @@ func quantitiesAndPrices(c crateCase) {
 	c.Post(action, values).Want(http.StatusOK, "Price not known This name is taken")
 }
 
-func overQuota(c crateCase) {
+// orderWithQuota gives the namespace two cores, and opens the order form once its estimate counts them.
+func (c crateCase) orderWithQuota() *consoletest.Page {
+	c.Helper()
 	env.Apply(c.T, c.namespace, twoCores)
 	form := c.order()
 	testenv.Eventually(c.T, func() error {
 		return testenv.Lacking(form.Submit("/metadata/name", "one", "do", "review").Text("estimate"), "It fits the quota.", "CPU 1 2 2")
 	})
-	page := form.Submit("/metadata/name", "one", "/spec/replicas", "3", "do", "review").Want(http.StatusForbidden)
+	return form
+}
+
+func overQuota(c crateCase) {
+	page := c.orderWithQuota().Submit("/metadata/name", "one", "/spec/replicas", "3", "do", "review").Want(http.StatusForbidden)
 	must(c.T, testenv.Lacking(page.Text("refused"), "It does not fit the quota CPU: needs 3, 2 left of 2."))
 }
 
@@ -218,7 +224,7 @@ func storageClasses(c crateCase) {
 }
 
 func oneMessageEach(c crateCase) {
-	postgres := c.Get("/t/" + c.namespace + "/order/postgreses")
+	postgres := await(c.T, c.Client, "/t/"+c.namespace+"/order/postgreses", "", "Review")
 	tenant := c.Get("/t/tenant-root/order/tenants")
 	const usualName = "Name : Must be lower-case letters, digits and dashes, start with a letter, and not end in a dash."
 	const tenantName = "Must be lower-case letters and digits, start with a letter, and not be root."
@@ -295,7 +301,7 @@ func TestTheFormOfADefinedKind(t *testing.T) {
 	must(t, os.WriteFile(chart+"/Chart.yaml", []byte("{apiVersion: v2, name: board, version: 1.0.0}"), 0o600))
 	must(t, os.WriteFile(chart+"/values.yaml", []byte("annotations: {}\nhosts: [a.example]\nlabels: {team: web}\ntag: ~\n"), 0o600))
 	env.Apply(t, "", env.Chandler(t, "define", chart, "--kind=Board", "--all", "--source=HelmRepository/absent.chandler-system"))
-	env.Kubectl(t, "wait", "--for=condition=Established", "applicationdefinition/board")
+	env.Kubectl(t, "wait", "--for=condition=Established", "--timeout="+testenv.DefaultTimeout.String(), "applicationdefinition/board")
 
 	c, namespace := administrator(t), env.Namespace(t)
 	await(t, c, "/t/"+namespace+"/order/boards", "", "Review").Submit("add", "/spec/annotations").

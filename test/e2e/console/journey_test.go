@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/chandler-io/chandler/test/internal/consoletest"
+	"github.com/chandler-io/chandler/test/internal/testenv/apps"
 )
 
 func order(t *testing.T, tab *consoletest.Tab) {
@@ -68,6 +69,8 @@ func edit(t *testing.T, tab *consoletest.Tab) {
 	tab.Sees("#changes ins", "20Gi")
 	tab.Click("#save")
 	tab.Sees("#workloads", "20Gi standard storage")
+	// The volumes grow before Flux is done. Until then a deletion has a warning, and is asked again when that goes.
+	apps.App{Env: env, Kind: "Postgres", Namespace: "tenant-acme", Name: "shop"}.WaitReady(t)
 	wantSpec(t, "Postgres", "tenant-acme", "shop",
 		`{replicas: 2, version: "17", size: 20Gi, storageClass: "", keepVolume: false, external: false, highAvailability: false,
   resources: {cpu: 500m, memory: 512Mi}, users: [{name: clerk}]}`)

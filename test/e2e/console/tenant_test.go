@@ -85,7 +85,7 @@ func TestATenantIsOrderedOnlyInATenant(t *testing.T) {
 
 func TestAnInvoiceInChromium(t *testing.T) {
 	t.Parallel()
-	month := invoiced.MonthsAgo(1)
+	month := demonstratedMonth(t)
 	apps.App{Env: env, Kind: "Tenant", Namespace: "tenant-root", Name: "globex"}.Edit(t, fmt.Sprintf("{billing: {name: %q}}", consoletest.Markup))
 	invoiced.Close(env, month).OK(t)
 	tab := consoletest.Chromium(t)

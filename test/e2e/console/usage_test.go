@@ -7,14 +7,33 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shopspring/decimal"
 
+	"github.com/chandler-io/chandler/internal/billing/invoice"
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
 	"github.com/chandler-io/chandler/test/internal/consoletest"
 	"github.com/chandler-io/chandler/test/internal/invoiced"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 )
+
+// monthAfter returns the month that lies some months after that of a time.
+func monthAfter(t *testing.T, at time.Time, months int) invoice.Month {
+	t.Helper()
+	at = at.UTC()
+	month, err := invoice.ParseMonth(at.AddDate(0, months, 1-at.Day()).Format("2006-01"))
+	must(t, err)
+	return month
+}
+
+// demonstratedMonth returns the whole month of past usage, which is the one before the demonstration's first tenant.
+func demonstratedMonth(t *testing.T) invoice.Month {
+	t.Helper()
+	acme, err := application(t, "Tenant", "tenant-root", "acme")
+	must(t, err)
+	return monthAfter(t, acme.GetCreationTimestamp().Time, -1)
+}
 
 func TestUsage(t *testing.T) {
 	t.Parallel()
@@ -44,7 +63,7 @@ func TestUsage(t *testing.T) {
 
 func TestThePeriodIsKeptInChromium(t *testing.T) {
 	t.Parallel()
-	month := invoiced.MonthsAgo(1)
+	month := demonstratedMonth(t)
 	label := month.Start().Format("January 2006")
 	tab := consoletest.Chromium(t)
 	address, _ := startShared(t)
@@ -88,7 +107,8 @@ func TestAPeriodIsNeverReplaced(t *testing.T) {
 	if got := c.Get("/t/tenant-acme/usage?period=" + old.String()).Text("shown"); got != old.Start().Format("January 2006") {
 		t.Errorf("%s is shown as %q", old, got)
 	}
-	for _, period := range []string{"1y", "2026-13", invoiced.MonthsAgo(-1).String()} {
+	coming := monthAfter(t, time.Now().Add(time.Hour), 1) // it does not begin while the test runs
+	for _, period := range []string{"1y", "2026-13", coming.String()} {
 		c.Get("/t/tenant-acme/usage?period="+period).Want(http.StatusNotFound, "no such period")
 		c.Get("/t/tenant-acme/usage.csv?period=" + period).Want(http.StatusNotFound)
 	}
@@ -160,4 +180,10 @@ func TestPagesComeBackAfterAnOutage(t *testing.T) {
 	env.Start(t, layout.Server)
 	tab.Sees("#by-application", "orders")
 	tab.Sees("#shown", "Last 7 days")
+
+	// Applications come back apart from usage, and then their discovery. The tests that follow need both.
+	await(t, tenant, orders, "workloads", "postgres-orders")
+	testenv.Eventually(t, func() error {
+		return testenv.Lacking(env.KubectlCmd("api-resources", "--api-group=apps.cozystack.io").Run(t).Stdout, "postgreses")
+	})
 }
