@@ -1,6 +1,7 @@
 package tenants
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -201,7 +202,7 @@ func TestRestartWritesOnlyWhatChanged(t *testing.T) {
 	steady := apps.Order(t, env, "Steady", namespace, "a", objects(secret("name: a")))
 	changed := apps.Order(t, env, "Steady", namespace, "b", objects(secret("name: b"))).WaitReady(t)
 	waitResources(t, steady.WaitReady(t).WaitCondition(t, appsv1.ConditionWorkloadsReady, metav1.ConditionTrue, ""), "Secret/a", "WorkloadMonitor/steady-a-main")
-	testenv.Eventually(t, func() error { return get("b") })
+	testenv.Eventually(t, func() error { return errors.Join(get("a"), get("b")) })
 	versions := func() (versions []string) {
 		for obj, name := range map[client.Object]string{
 			&rbacv1.Role{}: "steady-a-chandler-access", &rbacv1.RoleBinding{}: "steady-a-chandler-access", &cozyv1.WorkloadMonitor{}: "steady-a-main",

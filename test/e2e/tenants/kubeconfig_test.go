@@ -36,6 +36,7 @@ func TestAKubeconfigWorksAtOnceAndUntilItIsRevoked(t *testing.T) {
 	r := newReseller(t, "keys", "{subTenants: {max: 2}}")
 	child := newTenant(t, r.namespace, "dev", "")
 	db := apps.Order(t, env, "Postgres", child, "db", "{replicas: 1}").WaitReady(t)
+	waitResources(t, db, postgresResources...)
 	ada := []string{"--as=ada", "--as-group=tenant-keys-admin"}
 	ci := issue(t, append(ada, "--tenant=keys", "--role=Admin", "--name=ci", "--ttl=90d")...)
 
@@ -66,13 +67,15 @@ func TestAKubeconfigWorksAtOnceAndUntilItIsRevoked(t *testing.T) {
 	env.Kubectl(t, issue(t, "--tenant=keys", "--name=ci"), "get", "postgres")
 	tenantIn(r.namespace, "dev").Delete(t)
 	waitSignedOut(t, ci)
+	waitGone(t, key(child, "dashboard"), &chandlerv1.TenantAccount{})
 	waitSignedOut(t, viewer)
 }
 
 func TestAnAccountEndsAtItsExpiry(t *testing.T) {
 	t.Parallel()
 	namespace := newTenant(t, cozyv1.RootTenant, "brief", "")
-	expiry := time.Now().Add(20 * time.Second).UTC().Format(time.RFC3339)
+	// This is past the 30 seconds that "chandler kubeconfig" gives the controller to set an account up.
+	expiry := time.Now().Add(40 * time.Second).UTC().Format(time.RFC3339)
 	env.Apply(t, namespace, fmt.Sprintf("{apiVersion: chandler.io/v1alpha1, kind: TenantAccount, metadata: {name: a}, spec: {role: use, holder: ada, expiresAt: %q}}", expiry))
 	var account chandlerv1.TenantAccount
 	testenv.Eventually(t, func() error {

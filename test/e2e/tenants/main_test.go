@@ -2,12 +2,15 @@
 package tenants
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
+	chandlerv1 "github.com/chandler-io/chandler/api/chandler/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/testenv/apps"
@@ -61,7 +65,30 @@ func mergePatch(t *testing.T, patch string) client.Patch {
 func newTenant(t *testing.T, parent, name, spec string) string {
 	t.Helper()
 	apps.Order(t, env, "Tenant", parent, name, spec).WaitReady(t)
-	return strings.TrimSuffix(parent, "-root") + "-" + name
+	namespace := strings.TrimSuffix(parent, "-root") + "-" + name
+	waitUsable(t, namespace)
+	return namespace
+}
+
+// waitUsable waits for what a Tenant's Ready does not: each binding of its groups, and the account that pods need.
+func waitUsable(t *testing.T, namespace string) {
+	t.Helper()
+	allowed := func(role, group, resource string) error {
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User: "someone", Groups: []string{namespace + "-" + role},
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: "list", Group: group, Resource: resource},
+		}}
+		must(t, env.Client.Create(t.Context(), review))
+		return same(namespace+"-"+role+" may list "+resource, true, review.Status.Allowed)
+	}
+	testenv.Eventually(t, func() error {
+		errs := errors.Join(env.Client.Get(t.Context(), key(namespace, "default"), &corev1.ServiceAccount{}),
+			allowed("admin", chandlerv1.GroupVersion.Group, "tenantaccounts"))
+		for _, role := range roleNames {
+			errs = errors.Join(errs, allowed(role, appsv1.DefaultGroup, "postgreses"))
+		}
+		return errs
+	})
 }
 
 // defineKind adds a kind whose chart renders spec.objects as they are. extra is more of the definition's spec.

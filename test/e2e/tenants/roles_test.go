@@ -191,6 +191,7 @@ func TestRoleTable(t *testing.T) {
 	env.Kubectl(t, "apply", "-f", "examples/tenant.yaml")
 	apps.App{Env: env, Kind: "Tenant", Namespace: root, Name: "acme"}.WaitReady(t)
 	acme, globex := "tenant-acme", newTenant(t, root, "globex", "")
+	waitUsable(t, acme)
 	dev := newTenant(t, acme, "dev", "")
 	reach := map[string][]string{root: {root, acme, globex, dev}, acme: {acme, dev}, globex: {globex}, dev: {dev}, "tenant-none": nil}
 

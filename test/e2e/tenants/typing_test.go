@@ -1,9 +1,11 @@
 package tenants
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/testenv/apps"
@@ -15,8 +17,17 @@ func TestCommandsTakeWhatPeopleType(t *testing.T) {
 	only, twin := newTenant(t, top, "lonely", ""), newTenant(t, top, "twin", "")
 	newTenant(t, only, "twin", "")
 	apps.Order(t, env, "Info", top, "here", "").WaitReady(t)
-	apps.Order(t, env, "Info", only, "below", "").WaitReady(t)
+	apps.Order(t, env, "Info", only, "below", "").WaitReady(t).Wait(t, func(app *appsv1.Application) error {
+		return testenv.Lacking(fmt.Sprint(app.Status.Resources), "info-below-credentials")
+	})
 	own := issue(t, "--tenant=Typist", "--role=USE", "--name=ci")
+	prints := func(line, want string) error {
+		result := env.ChandlerCmd(strings.Fields(line)...).Run(t)
+		if err := testenv.Lacking(result.Stdout+result.Stderr, want); err != nil {
+			return fmt.Errorf("%s: %w", line, err)
+		}
+		return nil
+	}
 
 	for line, want := range map[string]string{
 		"status INFO/here -n typist -o JSON": `"namespace": "tenant-typist"`,
@@ -35,7 +46,14 @@ func TestCommandsTakeWhatPeopleType(t *testing.T) {
 		"usage --tenant typist --from 1971-01-01":                                    "--from or --month",
 		"status -o xml":                                                              `"-o, --output" flag: must be table or json`,
 		"--help":                                                                     "For authors of kinds:\n  define",
+	} {
+		if err := prints(line, want); err != nil {
+			t.Error(err)
+		}
+	}
 
+	// A completion offers nothing once the cluster has taken three seconds.
+	for line, want := range map[string]string{
 		"__complete logs inf":                            "info/\n",
 		"__complete pause -n typist Infos/":              "Infos/here\n",
 		"__complete status " + own + " info/h":           "info/here\n",
@@ -44,10 +62,7 @@ func TestCommandsTakeWhatPeopleType(t *testing.T) {
 		"__complete usage --group-by a":                  "application\n",
 		"__complete kubeconfig revoke --tenant typist c": "ci\n",
 	} {
-		result := env.ChandlerCmd(strings.Fields(line)...).Run(t)
-		if err := testenv.Lacking(result.Stdout+result.Stderr, want); err != nil {
-			t.Errorf("%s: %v", line, err)
-		}
+		testenv.Eventually(t, func() error { return prints(line, want) })
 	}
 }
 
