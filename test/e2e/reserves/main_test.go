@@ -49,10 +49,19 @@ func awaitQuota(t *testing.T, namespace string, done func(*corev1.ResourceQuota)
 	})
 }
 
+// limitedNamespace returns one whose quota the server has seen: until then it lets every order pass.
+// The quota must limit something that a Postgres needs.
 func limitedNamespace(t *testing.T, hard string) string {
 	t.Helper()
 	namespace := env.Namespace(t)
 	setQuota(t, namespace, hard)
+	probe := named("Postgres", namespace, "probe")
+	testenv.Eventually(t, func() error {
+		if len(quote(t, namespace, probe.Object(t, "{}")).Quota.Needs) == 0 {
+			return fmt.Errorf("the server knows of no quota in %s that limits a Postgres", namespace)
+		}
+		return nil
+	})
 	return namespace
 }
 

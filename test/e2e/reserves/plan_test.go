@@ -110,6 +110,15 @@ func TestTheGuidesPlansAreQuotedAndBilled(t *testing.T) {
 	admin.Chandler("pause", "site/shop").OK(t)
 	app.Wait(t, func(a *appsv1.Application) error { return testenv.Lacking(string(a.Status.Phase), "Paused") })
 	metered.Workload(t, env, app.Namespace, "plan-site-shop", func(w *cozyv1.Workload) bool { return w.Status.Segment == nil })
+	// The meter hears of the pods' end by another watch than of the pause.
+	testenv.Eventually(t, func() error {
+		for _, w := range workloads(t, app) {
+			if strings.HasPrefix(w.Name, "pod-") && w.Status.Segment != nil {
+				return fmt.Errorf("%s is still metered", w.Name)
+			}
+		}
+		return nil
+	})
 	if report := quoted.WantBill(t, env, app.Namespace, map[string]billingv1.Estimate{app.Release(): resting}); len(report.Consumers) != 4 || report.Cost == "0" {
 		t.Errorf("four volumes are billed as %+v", report)
 	}

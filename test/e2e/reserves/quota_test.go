@@ -164,7 +164,8 @@ func TestAKeptVolumeIsNotChargedTwice(t *testing.T) {
 
 // This runs alone, since it changes the default class.
 func TestVolumesKeepTheirClassWhenTheDefaultChanges(t *testing.T) {
-	namespace := limitedNamespace(t, "{newer.storageclass.storage.k8s.io/requests.storage: 50Gi}")
+	namespace := env.Namespace(t)
+	setQuota(t, namespace, "{newer.storageclass.storage.k8s.io/requests.storage: 50Gi}")
 	old := apps.Order(t, env, "Postgres", namespace, "old", "{replicas: 1, size: 100Gi}").WaitReady(t)
 	env.Apply(t, "", `{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: sandbox.chandler.io,
 		metadata: {name: newer, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}`)
@@ -207,7 +208,12 @@ func TestAFullQuotaOfApplications(t *testing.T) {
 	awaitQuota(t, namespace, func(q *corev1.ResourceQuota) bool {
 		return !q.Status.Used.Name("count/helmreleases.helm.toolkit.fluxcd.io", "").IsZero()
 	})
-	err := order(t, named("Redis", namespace, "r"), "")
+	// kube-apiserver enforces the count from its own cache.
+	redis := named("Redis", namespace, "r")
+	testenv.Eventually(t, func() error {
+		return testenv.Lacking(fmt.Sprint(order(t, redis, "", client.DryRunAll)), "exceeded quota")
+	})
+	err := order(t, redis, "")
 	wantRefusal(t, err, http.StatusForbidden, `"r" is forbidden: exceeded quota "q": applications: the limit is 1, and this namespace has 1. Delete one`)
 	if strings.Contains(strings.ToLower(fmt.Sprint(err)), "helm") {
 		t.Error(err)

@@ -70,7 +70,15 @@ func TestWhatGotNoVolumeCanBeTakenBack(t *testing.T) {
 	setQuota(t, namespace, "{services: 0}")
 	app := apps.Order(t, env, "Postgres", namespace, "db", "{replicas: 1, size: 1Ti, storageClass: dead}")
 	app.WaitCondition(t, appsv1.ConditionReady, metav1.ConditionFalse, "")
-	wantRefusal(t, app.TryEdit(t, "{storageClass: typo}"), http.StatusUnprocessableEntity, "there is no such storage class")
+	// Flux tries again from time to time. Ready is not False meanwhile, and then nothing can be taken back.
+	var refusal error
+	testenv.Eventually(t, func() error {
+		if refusal = app.TryEdit(t, "{storageClass: typo}"); strings.Contains(fmt.Sprint(refusal), "the storage class cannot change") {
+			return refusal
+		}
+		return nil
+	})
+	wantRefusal(t, refusal, http.StatusUnprocessableEntity, "there is no such storage class")
 
 	t.Log("a policy sees the old object as it was")
 	env.Apply(t, "", fmt.Sprintf(`
@@ -89,7 +97,6 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}`, namespace))
-	// Flux tries again from time to time, and Ready is not False meanwhile.
 	testenv.Eventually(t, func() error {
 		err := env.Client.Patch(t.Context(), app.Object(t, "{size: 7Gi}"), client.Merge, client.DryRunAll)
 		if !strings.Contains(fmt.Sprint(err), "from 1Ti, with other keys: false") {
