@@ -14,8 +14,8 @@ import (
 	"github.com/chandler-io/chandler/test/internal/testenv/kinds"
 )
 
+// It lists every kind, so it does not run beside the tests that delete a kind or add an API version.
 func TestStatus(t *testing.T) {
-	t.Parallel()
 	f := define(t, "Widget")
 	f.order("well", "{}").WaitReady(t)
 	here := func(args ...string) testenv.Cmd {
