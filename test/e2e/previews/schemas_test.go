@@ -40,7 +40,13 @@ func installOperators(t *testing.T) {
 	defineResource(t, "cdi.kubevirt.io", "v1beta1", "DataVolume", readSchema(t, filepath.Join(dir, "cdi-datavolume-v1beta1.schema.json")))
 	defineResource(t, "kubevirt.io", "v1", "VirtualMachineInstance", openSchema)
 	defineResource(t, "core.strimzi.io", "v1", "StrimziPodSet", openSchema)
-	env.Kubectl(t, "wait", "--for=condition=Established", "crd", "--all")
+	// kubectl does not wait for a CRD whose conditions are still null, and fails.
+	testenv.Eventually(t, func() error {
+		if result := env.KubectlCmd("wait", "--for=condition=Established", "crd", "--all").Run(t); result.Code != 0 {
+			return fmt.Errorf("the CRDs are not established: %s", result.Stderr)
+		}
+		return nil
+	})
 	env.Apply(t, "", "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: other}, provisioner: sandbox.chandler.io}")
 	testenv.Eventually(t, func() error {
 		return testenv.Lacking(env.KubectlCmd("api-resources", "-o", "name").Run(t).Stdout, "strimzipodsets.core.strimzi.io")

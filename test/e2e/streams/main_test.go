@@ -53,6 +53,18 @@ func (s scene) awaitRight(user string) {
 	})
 }
 
+// awaitEndpoints waits until a Service has some ready endpoints. "kubectl wait" fails at once on one that is not listed yet.
+func (s scene) awaitEndpoints(service string, want int) {
+	s.t.Helper()
+	testenv.Eventually(s.t, func() error {
+		ready := s.kubectl("get", "endpointslices", "-l", "kubernetes.io/service-name="+service, "-o", "jsonpath={.items[*].endpoints[*].conditions.ready}")
+		if got := strings.Count(ready, "true"); got < want {
+			return fmt.Errorf("%s has %d ready endpoints, want %d", service, got, want)
+		}
+		return nil
+	})
+}
+
 // echo orders an echoing application with a Service of its release's name, and waits until all is exposed.
 func (s scene) echo(name string, replicas int, services ...string) apps.App {
 	s.t.Helper()
@@ -62,7 +74,7 @@ func (s scene) echo(name string, replicas int, services ...string) apps.App {
 	for i := range replicas {
 		testenv.Pod{Env: s.env, Namespace: s.namespace, Name: fmt.Sprint(release, "-", i)}.WaitLog(s.t, "hello")
 	}
-	s.kubectl("wait", "endpointslices", "-l", "kubernetes.io/service-name="+release, "--for=jsonpath={.endpoints[0].conditions.ready}=true", "--timeout=2m")
+	s.awaitEndpoints(release, replicas)
 	return app.Wait(s.t, func(got *appsv1.Application) error {
 		if len(got.Status.Resources) != len(services) {
 			return fmt.Errorf("it exposes %v", got.Status.Resources)

@@ -51,6 +51,7 @@ func TestATunnelLeadsOnlyToOwnPods(t *testing.T) {
 	s.env.Apply(t, s.namespace, fmt.Sprintf(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4,
   metadata: {name: by-hand, labels: {kubernetes.io/service-name: by-hand}}, ports: [{name: "", port: 7000}], endpoints: [{addresses: [%s]}]}`, neighbour))
 
+	s.awaitEndpoints("to-neighbour", 1)
 	for _, service := range []string{"to-neighbour", "to-name", "by-hand"} {
 		s.wantText(s.guest(app, "port-forward", ":80", "--service="+service).Fails(t), "Service "+service+" leads elsewhere")
 	}
@@ -60,7 +61,7 @@ func TestATunnelLeadsOnlyToOwnPods(t *testing.T) {
 	// A Service that selects both leads to its own.
 	s.kubectl("label", "pods", "--all", "both=yes")
 	s.kubectl("patch", "service", "door-a", "--type=json", "-p", `[{"op":"replace","path":"/spec/selector","value":{"both":"yes"}}]`)
-	s.kubectl("wait", "endpointslices", "-l", "kubernetes.io/service-name=door-a", "--for=jsonpath={.endpoints[1].conditions.ready}=true", "--timeout=2m")
+	s.awaitEndpoints("door-a", 2)
 	address := s.guest(app, "port-forward", ":80", "--service=door-a").Start(t).Forwarded(t)
 	for range 5 {
 		if pod := mustConnect(t, address).pod; pod != "door-a-0" {
