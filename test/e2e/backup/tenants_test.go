@@ -67,6 +67,9 @@ func cannotUse(t *testing.T, admin tenant.Admin, backup *chandlerv1.ApplicationB
 		}
 	}
 	wantText(t, admin.Kubectl("patch", "applicationbackup/named", "--subresource=status", "--type=merge", "-p", `{"status": `+status+`}`).Fails(t), "Forbidden")
+	// For up to half a minute after its start, kube-apiserver refuses every restore. Only the command waits for that.
+	trial := notebook.Manifest("ApplicationRestore", "trial", "{backupRef: {name: named}, applicationRef: {kind: Notebook, name: loot}}")
+	testenv.Eventually(t, says(t, admin.Kubectl("create", "--dry-run=server", "-f", "-").Stdin(trial)).Holds("created"))
 	for _, name := range []string{"named", backup.Name} {
 		notebook.Create(t, admin, "ApplicationRestore", name, "{backupRef: {name: "+name+"}, applicationRef: {kind: Notebook, name: loot}}")
 		if got := notebook.AwaitRestore(t, admin, name); got.Reason != chandlerv1.ReasonBackupUnusable {

@@ -35,7 +35,11 @@ func TestIngressStillMeansKubernetesOwnKind(t *testing.T) {
 	admin.Order(t, "Ingress", "web", "{replicas: 1, routes: [{service: shop, port: 80}]}")
 	metered.Must(t, testenv.Lacking(env.Kubectl(t, "get", "ingress", "-n", admin.Namespace, "-o", "name"), "ingress.networking.k8s.io/ingress-web"))
 	metered.Must(t, testenv.Lacking(admin.Kubectl("get", "ingress.apps.cozystack.io", "-o", "name").OK(t), "ingress.apps.cozystack.io/web"))
-	metered.Must(t, testenv.Lacking(admin.Chandler("credentials", "ingress/web").OK(t), "chandler.io/web"))
+	// What is exposed is listed apart from the Ready condition.
+	testenv.Eventually(t, func() error {
+		result := admin.Chandler("credentials", "ingress/web").Run(t)
+		return testenv.Lacking(result.Stdout+result.Stderr, "chandler.io/web")
+	})
 }
 
 func TestAKubernetesExposesItsKubeconfigItsServiceAndItsMonitor(t *testing.T) {

@@ -175,7 +175,10 @@ func TestAPodThatCannotBeStoppedIsNamed(t *testing.T) {
 		"{extra: [{apiVersion: v1, kind: Pod, metadata: {name: loner}, spec: {containers: [{name: main, image: none}]}}]}").WaitReady(t)
 	mustSet(t, app, "paused: true")
 	widget.Await(t, app, appsv1.PhaseUpdating, appsv1.ReasonPaused, "still has pod loner", "billed")
-	wantText(t, chandler(app, "pause", "--timeout=1s").Fails(t), "is not Paused yet", "pod loner")
+	// The command can name the pod only if the server has answered within its second.
+	testenv.Eventually(t, func() error {
+		return testenv.Lacking(chandler(app, "pause", "--timeout=1s").Fails(t), "is not Paused yet", "pod loner")
+	})
 }
 
 func TestAResumeSaysWhatHoldsItUp(t *testing.T) {
@@ -201,6 +204,7 @@ func TestAnUninstallThatNeedsThePodsGetsThem(t *testing.T) {
 	chandler(app, "pause").OK(t)
 	env.Kubectl(t, "delete", "-n", app.Namespace, "hooked/a", "--wait=false")
 	env.Kubectl(t, "wait", "-n", app.Namespace, "statefulset/hooked-a", "--for=jsonpath={.status.readyReplicas}=1", "--timeout=2m")
+	env.Kubectl(t, "wait", "-n", app.Namespace, "pod/farewell", "--for=create", "--timeout=2m")
 	env.Kubectl(t, "patch", "-n", app.Namespace, "pod/farewell", "--subresource=status", "--type=merge", "-p", `{"status":{"phase":"Succeeded"}}`)
 	env.Kubectl(t, "wait", "-n", app.Namespace, "hooked/a", "--for=delete", "--timeout=2m")
 }

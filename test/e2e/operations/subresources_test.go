@@ -126,7 +126,11 @@ rules: [{level: Metadata, users: [auditee], omitStages: [RequestReceived], resou
 	db := database(t)
 	env.Restart(t, "server", "--audit-policy-file="+policy, "--audit-log-path="+log)
 	env.SetArgs(t, "server")
-	testenv.Eventually(t, func() error { _, err := db.Get(t); return err })
+	// The commands need discovery too, which comes back later than the API.
+	testenv.Eventually(t, func() error {
+		result := chandler(db, "status").Run(t)
+		return testenv.Lacking(result.Stdout+result.Stderr, "NAMESPACE")
+	})
 	for _, command := range []string{"logs", "port-forward :5432", "rotate --wait=false", "restart --wait=false"} {
 		args := strings.Fields(command + " --as=auditee --as-group=system:masters")
 		chandler(db, args[0], args[1:]...).Run(t)

@@ -6,6 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/chandler-io/chandler/test/internal/testenv"
 	"github.com/chandler-io/chandler/test/internal/testenv/apps"
 )
@@ -72,6 +76,12 @@ func TestASuspensionStopsAKafkaAndKeepsItsVolumes(t *testing.T) {
 	shows(t, app.Namespace, "pods", "{.items[*].metadata.name}", "")
 	says(t, app, "Its tenant is suspended")
 	own.Edit(t, "{suspended: false}").WaitReady(t)
+	// Strimzi would try again until admission has forgotten the suspension's quota, and operate tries once.
+	testenv.Eventually(t, func() error {
+		pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{restrictedContainer("main", resource.MustParse("100m"), resource.MustParse("512Mi"))}}}
+		pod.Namespace, pod.Name = app.Namespace, "probe"
+		return env.Client.Create(t.Context(), pod, client.DryRunAll)
+	})
 	shows(t, operate(t, app).Namespace, "pvc", "{.items[*].metadata.uid}", volumes)
 }
 

@@ -52,7 +52,7 @@ func TestEachCauseIsNamedAndCanBeMended(t *testing.T) {
 		c, namespace := &cases[i], env.Namespace(t)
 		env.Apply(t, namespace, c.before)
 		if strings.Contains(c.before, "ResourceQuota") {
-			env.Kubectl(t, "wait", "-n", namespace, "resourcequota/q", "--for=jsonpath={.status.used}")
+			env.Kubectl(t, "wait", "-n", namespace, "resourcequota/q", "--for=jsonpath={.status.used}", "--timeout=2m")
 		}
 		c.app = k.Order(t, namespace, c.name, c.spec)
 	}
@@ -128,7 +128,10 @@ func TestFluxWaitsForAChartThatNeedsIt(t *testing.T) {
 		}
 		return nil
 	})
-	kinds.Check(t, testenv.Lacking(env.Kubectl(t, "get", "appdef", "migrated", "-o", "jsonpath={.status.fluxWaits}"), "post-install"))
+	// The second has no hook. If it was ready before it went, it has cleared the field until the next pass.
+	testenv.Eventually(t, func() error {
+		return testenv.Lacking(env.Kubectl(t, "get", "appdef", "migrated", "-o", "jsonpath={.status.fluxWaits}"), "post-install")
+	})
 }
 
 func TestATenantSeesWhyItsDatabaseIsDown(t *testing.T) {

@@ -99,7 +99,7 @@ func TestAFlappingPodCostsFewWrites(t *testing.T) {
 	const flaps = 20
 	for n := range 2 * flaps {
 		reportReady(t, pod, n%2 == 1)
-		env.Kubectl(t, "wait", "-n", app.Namespace, "workloadmonitor/flapping-a-main", fmt.Sprintf("--for=jsonpath={.status.operational}=%t", n%2 == 1))
+		env.Kubectl(t, "wait", "-n", app.Namespace, "workloadmonitor/flapping-a-main", "--timeout=2m", fmt.Sprintf("--for=jsonpath={.status.operational}=%t", n%2 == 1))
 	}
 	reportReady(t, pod, false)
 	widget.Await(t, app, appsv1.PhaseDegraded, "TooFewReplicas")
@@ -184,6 +184,10 @@ func TestANewGenerationDoesNotClearACause(t *testing.T) {
 	t.Parallel()
 	app := widget.Define(t, env, "Limping").Order(t, env.Namespace(t), "a", "{replicas: 2}").WaitReady(t)
 	env.Apply(t, app.Namespace, "{apiVersion: v1, kind: LimitRange, metadata: {name: l}, spec: {limits: [{type: Container, max: {cpu: 1m}}]}}")
+	// Admission reads limits from a cache. Once it has this one, the maximum is a new pod's default.
+	testenv.Eventually(t, func() error {
+		return testenv.Lacking(env.Kubectl(t, "run", "probe", "-n", app.Namespace, "--image=none", "--dry-run=server", "-o", "jsonpath={.spec.containers[0].resources}"), `"1m"`)
+	})
 	env.Kubectl(t, "delete", "-n", app.Namespace, "pod/limping-a-1")
 	widget.Await(t, app, appsv1.PhaseDegraded, "LimitRangeViolated")
 	env.Kubectl(t, "patch", "-n", app.Namespace, "helmrelease/limping-a", "--type=merge", "-p", `{"spec":{"maxHistory":3}}`)
