@@ -30,7 +30,7 @@ type entry struct {
 	closed    []chandlerv1.UsageRecord // not yet in the outbox
 	lastEnd   int64                    // the end of this source's previous segment
 	changedAt int64                    // when a segment last opened or closed
-	monitored *chandlerv1.Segment      // the segment before the open one, if that began with the loss of its monitor
+	former    *chandlerv1.Segment      // the role and cover whose loss began the open segment, if any
 
 	stored *cozyv1.Workload // as the feed last gave it
 	wrote  string           // the version of the last write, which the feed will bring back
@@ -221,10 +221,7 @@ func (t *Tracker) meter(e *entry, at int64) {
 		}
 		e.lastEnd = at
 	}
-	e.monitored = nil
-	if losesMonitor(e.open, next) {
-		e.monitored = e.open
-	}
+	e.former = t.formerAfter(e, next)
 	e.open, e.changedAt = next, at
 	if next != nil {
 		next.Start = max(at, min(max(e.role.since, e.source.since), now))

@@ -2,6 +2,7 @@ package workloads
 
 import (
 	"maps"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -98,5 +99,38 @@ func TestADeletedClaimKeepsItsRoleAcrossARestart(t *testing.T) {
 	next.sourceGone(claim(true))
 	if got := next.secondsByKind(); !maps.Equal(got, map[string]int64{"db": 60}) {
 		t.Errorf("billed %v seconds, want 60 as db", got)
+	}
+}
+
+func TestAPlanCoversItsDeletedPodsToTheirEnd(t *testing.T) {
+	for name, c := range map[string]struct {
+		source, steps, want string
+	}{
+		"a pod deleted first":          {"pod", "delete monitor plan", "S 0-14, covered web 0-20"},
+		"a pod deleted before the end": {"pod", "monitor delete plan", "S 0-14, covered web 0-10, covered web 10-20"},
+		"a pod deleted last":           {"pod", "monitor plan delete", "S 0-12, covered pod 10-12, covered web 0-10, covered web 12-20"},
+		"a pod with a monitor left":    {"pod", "plan delete", "S 0-10, covered web 0-10, covered web 10-20"},
+		"a pod that was left behind":   {"pod", "plan final delete", "S 0-10, covered web 0-10, web 10-20"},
+		"a claim deleted first":        {"claim", "delete monitor plan", "S 0-14, covered web 0-14, web 14-20"},
+		"a claim deleted last":         {"claim", "monitor plan delete", "S 0-12, covered pvc 10-12, covered web 0-10, web 12-20"},
+	} {
+		s, source := newStory(t), heldSources[c.source]
+		s.start(0)
+		s.seePlan(0, planned("S", 0))
+		s.seeMonitor(0, "db")
+		s.setSource(source(false), true)
+		steps := map[string]func(){
+			"delete":  func() { s.setSource(source(true), true) },
+			"monitor": func() { s.removeMonitor(types.NamespacedName{Namespace: "ns", Name: "db"}) },
+			"plan":    func() { s.sourceGone(reducePlan(planned("S", 0))) },
+			"final":   func() { s.Seal(s.now()) },
+		}
+		for i, step := range strings.Fields(c.steps) {
+			s.clock = 10 + 2*int64(i)
+			steps[step]()
+		}
+		if got := s.segments(20); got != c.want {
+			t.Errorf("%s:\ngot  %s\nwant %s", name, got, c.want)
+		}
 	}
 }
