@@ -55,8 +55,7 @@ func SetupNamespaces(ctx context.Context, mgr manager.Manager, c cluster.Cluster
 	startsToUse := predicate.NewPredicateFuncs(usesInstaller)
 	startsToUse.UpdateFunc = func(e event.UpdateEvent) bool { return usesInstaller(e.ObjectNew) && !usesInstaller(e.ObjectOld) }
 	kept := predicate.NewPredicateFuncs(func(obj client.Object) bool {
-		_, tenant := tenantBindings[obj.GetName()]
-		return tenant || obj.GetName() == cozyv1.InstallerServiceAccount
+		return IsTenantBinding(obj) || obj.GetName() == cozyv1.InstallerServiceAccount
 	})
 	r := &namespaceReconciler{client: c.GetClient(), cached: mgr.GetClient()}
 	return builder.ControllerManagedBy(mgr).Named("namespace-roles").

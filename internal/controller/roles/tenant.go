@@ -35,6 +35,28 @@ var tenantBindings = map[string]tenantBinding{
 	"chandler-tenant-accounts": {clusterRole: grant.AccountsRole, holders: chandlerv1.RoleAdmin, peopleOnly: true},
 }
 
+func (b tenantBinding) belongsIn(namespace metav1.Object) bool {
+	labels := namespace.GetLabels()
+	return cozyv1.IsTenant(namespace.GetName(), labels) && (!b.resellersOnly || labels[cozyv1.ResellerLabel] == "true")
+}
+
+// IsTenantBinding tells whether a RoleBinding has the name of one that gives a tenant's groups their roles.
+func IsTenantBinding(binding client.Object) bool {
+	_, found := tenantBindings[binding.GetName()]
+	return found
+}
+
+// Bound tells whether a tenant's namespace has each RoleBinding of its groups. cached is grant.NewCluster's cache.
+func Bound(ctx context.Context, cached client.Reader, namespace metav1.Object) bool {
+	for name, binding := range tenantBindings {
+		key := client.ObjectKey{Namespace: namespace.GetName(), Name: name}
+		if binding.belongsIn(namespace) && cached.Get(ctx, key, &rbacv1.RoleBinding{}, client.UnsafeDisableDeepCopy) != nil {
+			return false
+		}
+	}
+	return true
+}
+
 // bindTenant binds the groups and accounts of a tenant and its ancestors, and unbinds them if the namespace is no tenant's.
 func (r *namespaceReconciler) bindTenant(ctx context.Context, namespace *corev1.Namespace) error {
 	tenants := append(cozyv1.Ancestors(namespace.Name, namespace.Labels), namespace.Name)
@@ -43,7 +65,7 @@ func (r *namespaceReconciler) bindTenant(ctx context.Context, namespace *corev1.
 		return err
 	}
 	for name, binding := range tenantBindings {
-		if !cozyv1.IsTenant(namespace.Name, namespace.Labels) || (binding.resellersOnly && namespace.Labels[cozyv1.ResellerLabel] != "true") {
+		if !binding.belongsIn(namespace) {
 			key := client.ObjectKey{Namespace: namespace.Name, Name: name}
 			err = errors.Join(err, grant.Revoke(ctx, r.client, key, &rbacv1.RoleBinding{}))
 			continue

@@ -11,6 +11,7 @@ import (
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/controller/roles"
 	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/release/cause"
 	"github.com/chandler-io/chandler/internal/tenancy"
@@ -21,6 +22,10 @@ func (b *branch) publish(ctx context.Context) (errs error) {
 	complete := b.isComplete()
 	for _, t := range b.members {
 		if !t.Exists() || t.Leaving || (t.SharesQuota() && !complete) {
+			continue
+		}
+		// The first state makes a tenant ready, which its people take to mean that they are let in.
+		if release.ReadTenantState(t.Release).Generation == 0 && !roles.Bound(ctx, b.namespaces, t.Namespace) {
 			continue
 		}
 		if state := b.stateOf(t).Encode(); state != t.Release.Annotations[release.TenantAnnotation] {

@@ -9,6 +9,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -28,7 +29,7 @@ import (
 const makerIndex = "maker"
 
 type reconciler struct {
-	// client has the releases, quotas and Workloads in its cache, and namespaces those. live has no cache.
+	// client has the releases, quotas and Workloads in its cache, and namespaces those and the RoleBindings. live has no cache.
 	client           client.Client
 	namespaces, live client.Reader
 	kinds            *served.Kinds
@@ -49,6 +50,7 @@ func Setup(ctx context.Context, mgr manager.Manager, grants cluster.Cluster, kin
 			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 10*time.Second),
 		}).
 		WatchesRawSource(source.Kind[client.Object](grants.GetCache(), &corev1.Namespace{}, onChange(r.namespaceChanged))).
+		WatchesRawSource(source.Kind[client.Object](grants.GetCache(), &rbacv1.RoleBinding{}, onChange(r.bindingChanged))).
 		Watches(&helmv2.HelmRelease{}, onChange(r.releaseChanged)).
 		Watches(&corev1.ResourceQuota{}, onChange(r.quotaChanged)).
 		Watches(&cozyv1.Workload{}, onChange(r.workloadChanged)).

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
+	"github.com/chandler-io/chandler/internal/controller/roles"
 	"github.com/chandler-io/chandler/internal/definition"
 	"github.com/chandler-io/chandler/internal/release"
 	"github.com/chandler-io/chandler/internal/tenancy"
@@ -61,6 +62,12 @@ func (r *reconciler) enqueueAll(ctx context.Context, q queue, options ...client.
 
 func (r *reconciler) namespaceChanged(_ context.Context, q queue, namespace, _ client.Object) {
 	enqueue(q, namespace, promptly)
+}
+
+func (r *reconciler) bindingChanged(ctx context.Context, q queue, binding, before client.Object) {
+	if before == nil && roles.IsTenantBinding(binding) {
+		r.enqueueIn(ctx, q, binding.GetNamespace(), promptly)
+	}
 }
 
 func (r *reconciler) releaseChanged(ctx context.Context, q queue, object, before client.Object) {
