@@ -60,6 +60,9 @@ func (p *pass) mend(ctx context.Context) error {
 		p.repeatIn(wait)
 		return nil
 	}
+	if intact, err := p.dataIsThere(ctx); !intact {
+		return err // if something has gone, its watch brings the next pass
+	}
 	var present []objects.Ref
 	for _, item := range p.inventory.items {
 		if !slices.Contains(p.missing, item.Ref) {
@@ -72,6 +75,14 @@ func (p *pass) mend(ctx context.Context) error {
 	p.restores.spend(restorePeriod, p.now)
 	p.record(events.Restoring, "Making %d deleted object(s) again, such as %s.", len(p.missing), p.missing[0])
 	return nil
+}
+
+// dataIsThere asks kube-apiserver for each object that holds data. Its watch can be behind that of a missing object
+// which was deleted with it.
+func (p *pass) dataIsThere(ctx context.Context) (bool, error) {
+	lags, err := p.survey(ctx, &p.inventory, true)
+	lost := slices.ContainsFunc(lagsAt(lags, objects.Missing, objects.Terminating), func(l lag) bool { return l.holdsData })
+	return err == nil && !lost, err
 }
 
 // unstick deletes a broken pod that keeps a StatefulSet from taking up a change, and returns the pods that still count.
