@@ -158,6 +158,10 @@ func (r *reconciler) advance(ctx context.Context, members []*member, settings *d
 		}
 	}
 	movesChart := slices.ContainsFunc(members, func(m *member) bool { return m.movesChart })
+	// A release that still follows a range would take what a fresh read of the source finds.
+	if movesChart && slices.ContainsFunc(members, (*member).awaitsAnchor) {
+		return nil
+	}
 	// New orders need the new version too, so a new generation has the source read even if no release moves.
 	if isNewGeneration(def) || movesChart {
 		if !r.refreshSource(ctx, def) && movesChart {

@@ -54,6 +54,10 @@ type member struct {
 // name is the application's, with its namespace.
 func (m *member) name() string { return m.hr.Namespace + "/" + m.hr.Labels[appsv1.NameLabel] }
 
+// awaitsAnchor tells whether the write that anchors a release has met a conflict, and is soon made again.
+// One that was refused holds nothing up, since it may be refused for ever.
+func (m *member) awaitsAnchor() bool { return m.unanchored && !m.written && m.failure == nil }
+
 // recall returns the verdict on a release, from the last pass if that still holds.
 func (r *reconciler) recall(last *memo, sameSettings bool, hr *helmv2.HelmRelease, settings *definition.Settings, now time.Time) verdict {
 	v := last.verdicts[hr.UID]

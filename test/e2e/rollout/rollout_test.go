@@ -181,8 +181,12 @@ func TestLeavingARangeUpgradesNothingOutOfTurn(t *testing.T) {
 	f.await("Complete", cozyv1.Rollout{Total: 3, Updated: 3})
 
 	f.Repository.Put(t, f.Chart(t, "1.1.0", "hold: true"))
+	conflicts := conflictAtVersionChanges(t, f.apps[2], 4)
 	kinds.Edit(t, env, f.Definition, func() { f.Definition.Spec.Release.Chart.Version, f.Definition.Spec.Rollout = "1.1.0", nil })
 	f.await("Progressing", cozyv1.Rollout{Total: 3, Updating: 1})
+	if left := conflicts.Load(); left > 0 {
+		t.Errorf("the rollout began while a release still followed the range, with %d conflicts to come", left)
+	}
 	f.stays("1.0.0", 2)
 	for _, app := range f.on("1.0.0") {
 		app.WaitReady(t)
