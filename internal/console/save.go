@@ -6,17 +6,20 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/chandler-io/chandler/internal/console/form"
 	"github.com/chandler-io/chandler/internal/console/form/estimate"
 	"github.com/chandler-io/chandler/internal/values"
 )
 
-// writeAttempts is how often a write is tried against an application whose status keeps changing.
-const writeAttempts = 5
+// writeAttempts spreads the writes to an application whose status keeps changing, as a new one's does, over 2.5 s.
+var writeAttempts = wait.Backoff{Steps: 9, Duration: 10 * time.Millisecond, Factor: 2}
 
 var (
 	errOvertaken     = errors.New("someone else has changed the application")
@@ -115,20 +118,18 @@ func (e *editor) orderMark() string {
 
 // update compares documents and not resource versions, which also move with the status.
 func (e *editor) update(dryRun bool) (result *unstructured.Unstructured, err error) {
-	for range writeAttempts {
-		var live *unstructured.Unstructured
-		if live, _, err = e.scope.Get(e.ctx, e.kind, e.name); err != nil {
-			return nil, err
+	err = retry.RetryOnConflict(writeAttempts, func() error {
+		live, _, err := e.scope.Get(e.ctx, e.kind, e.name)
+		if err != nil {
+			return err
 		}
 		if theirs := e.changesIn(live); len(theirs) > 0 {
 			result, err = e.catchUp(live, theirs)
 		} else {
 			result, err = e.scope.Write(e.ctx, e.kind, withDocument(live.Object, e.draft), dryRun)
 		}
-		if !apierrors.IsConflict(err) {
-			break
-		}
-	}
+		return err
+	})
 	return result, err
 }
 

@@ -19,7 +19,7 @@ import (
 
 const (
 	exposurePoll  = 100 * time.Millisecond
-	exposureDelay = 5 * time.Second
+	exposureDelay = 15 * time.Second
 )
 
 // Find reads the details of the application that KIND/NAME refers to. KIND is any name that kubectl
