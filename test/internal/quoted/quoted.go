@@ -10,8 +10,10 @@ import (
 	"github.com/shopspring/decimal"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	billingv1 "github.com/chandler-io/chandler/api/billing/v1alpha1"
+	cozyv1 "github.com/chandler-io/chandler/api/cozystack/v1alpha1"
 	"github.com/chandler-io/chandler/internal/billing/quoteclient"
 	"github.com/chandler-io/chandler/internal/billing/usageclient"
 	"github.com/chandler-io/chandler/test/internal/metered"
@@ -77,6 +79,7 @@ func Report(t testing.TB, env *testenv.Env, namespace string, start, end time.Ti
 func WantBill(t testing.TB, env *testenv.Env, namespace string, estimates map[string]billingv1.Estimate) billingv1.Report {
 	t.Helper()
 	const seconds = 2
+	awaitMeter(t, env, namespace)
 	start := time.Now().Add(time.Second)
 	report := Report(t, env, namespace, start, start.Add(seconds*time.Second))
 	bills := map[string]*bill{}
@@ -96,6 +99,21 @@ func WantBill(t testing.TB, env *testenv.Env, namespace string, estimates map[st
 		}
 	}
 	return report
+}
+
+// awaitMeter waits until all that a namespace's Workloads ask for is metered: pods have nodes, and claims volumes.
+func awaitMeter(t testing.TB, env *testenv.Env, namespace string) {
+	t.Helper()
+	testenv.Eventually(t, func() error {
+		var workloads cozyv1.WorkloadList
+		metered.Must(t, env.Client.List(t.Context(), &workloads, client.InNamespace(namespace)))
+		for _, w := range workloads.Items {
+			if len(w.Status.Resources) > 0 && w.Status.Segment == nil {
+				return fmt.Errorf("%s is not metered yet", w.Name)
+			}
+		}
+		return nil
+	})
 }
 
 // bill sums consumptions, each taken a number of times.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -136,5 +137,12 @@ func Twin(t testing.TB, env *testenv.Env, def *cozyv1.ApplicationDefinition) {
 	Check(t, problems.ToAggregate())
 	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: kind.CRD.Name}, Spec: kind.CRD.Spec}
 	Check(t, env.Client.Create(t.Context(), crd))
-	env.Kubectl(t, "wait", "--for=condition=Established", "--timeout=2m", "crd/"+crd.Name)
+	// "kubectl wait" fails at once on a CRD that has no conditions yet.
+	testenv.Eventually(t, func() error {
+		Check(t, env.Client.Get(t.Context(), client.ObjectKeyFromObject(crd), crd))
+		if !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
+			return fmt.Errorf("CRD %s is not established: %+v", crd.Name, crd.Status.Conditions)
+		}
+		return nil
+	})
 }
