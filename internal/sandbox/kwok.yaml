@@ -83,6 +83,7 @@ spec:
         state: {terminated: {exitCode: 0, reason: Completed, startedAt: {{ $now }}, finishedAt: {{ $now }}}}
       {{ end }}
 ---
+# A pod with no grace period left goes by itself. KWOK deletes by name, so it could only hit the next pod of that name.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: pod-remove}
@@ -90,7 +91,7 @@ spec:
   resourceRef: {apiGroup: v1, kind: Pod}
   selector:
     matchExpressions:
-    - {key: .metadata.deletionTimestamp, operator: Exists}
+    - {key: '.metadata.deletionGracePeriodSeconds > 0 | tostring', operator: In, values: ["true"]}
   next: {delete: true}
 ---
 # Makes or grows a claim's volume. Kubernetes' own controller asks for it, binds it and releases it.

@@ -3,14 +3,17 @@ package sandbox
 import (
 	"fmt"
 	"net/netip"
+	"syscall"
 	"testing"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/chandler-io/chandler/internal/sandbox/layout"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
@@ -92,6 +95,38 @@ func TestAPodRunsOnceItIsNoLongerHeld(t *testing.T) {
 	env.Kubectl(t, "patch", "-n", ns, "pod/p", "--subresource=resize", "-p", `{"spec": {"containers": [{"name": "main", "resources": {"requests": {"cpu": 2}}}]}}`)
 	must(t, env.Client.Delete(t.Context(), pod))
 	awaitGone(t, pod)
+}
+
+// The simulated nodes fall behind here, so this runs alone.
+func TestTheEndOfAPodSparesTheNextOfItsName(t *testing.T) {
+	ns, pods := env.Namespace(t), make([]*corev1.Pod, 40)
+	create := func(i int, node string) {
+		pods[i] = &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: fmt.Sprint("p", i)},
+			Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: "c", Image: "i"}}},
+		}
+		must(t, env.Client.Create(t.Context(), pods[i]))
+	}
+	awaitAll := func() {
+		for _, pod := range pods {
+			await(t, ns, pod.Name, pod, func() bool { return pod.Status.Phase == corev1.PodRunning })
+		}
+	}
+	for i := range pods {
+		create(i, "")
+	}
+	awaitAll()
+
+	nodes := env.PID(t, layout.KWOK)
+	must(t, syscall.Kill(nodes, syscall.SIGSTOP))
+	resume := func() { must(t, syscall.Kill(nodes, syscall.SIGCONT)) }
+	defer resume()
+	for i, pod := range pods {
+		must(t, env.Client.Delete(t.Context(), pod, client.GracePeriodSeconds(0)))
+		create(i, pod.Spec.NodeName)
+	}
+	resume()
+	awaitAll()
 }
 
 func TestAJobSucceeds(t *testing.T) {
