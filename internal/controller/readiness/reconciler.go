@@ -42,6 +42,8 @@ type memo struct {
 	trouble  *trouble
 	damper   damper
 	restores budget
+	// owesRetry is set from the removal of unused volumes until Flux has been asked to try the upgrade again.
+	owesRetry bool
 }
 
 // pass is one judgement of one release.

@@ -114,12 +114,15 @@ func (p *pass) replaceUnusedVolumes(ctx context.Context) error {
 	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	removed, err := repair.RemoveUnusedVolumes(ctx, p.live, release.HelmName(p.hr), record.Objects)
+	removed, isClear, err := repair.RemoveUnusedVolumes(ctx, p.live, release.HelmName(p.hr), record.Objects)
 	if len(removed) > 0 {
 		p.record(events.Replacing, "Replacing what has never had a volume: %s.", strings.Join(removed, ", "))
+		p.owesRetry = true
 	}
-	if err != nil || len(removed) == 0 {
+	// An upgrade that met a claim which is still going would only fail again, and leave some of the others new.
+	if !isClear || !p.owesRetry {
 		return err
 	}
+	p.owesRetry = false
 	return repair.Retry(ctx, p.live, p.hr, p.now)
 }

@@ -3,9 +3,11 @@ package status
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/fluxcd/pkg/apis/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "github.com/chandler-io/chandler/api/apps/v1alpha1"
@@ -142,6 +144,33 @@ func TestADatabaseThatNeverGotAVolumeCanBeMended(t *testing.T) {
 	}
 	widget.Await(t, postgres, appsv1.PhaseReady, "")
 	widget.Await(t, redis, appsv1.PhaseReady, "")
+}
+
+func TestAnUpgradeIsHurriedOnlyOnceTheUnusedClaimsHaveGone(t *testing.T) {
+	t.Parallel()
+	env.Apply(t, "", deadClass)
+	app := apps.Order(t, env, "Postgres", env.Namespace(t), "db", "{replicas: 2, storageClass: dead}")
+	widget.Await(t, app, appsv1.PhaseFailed, "StorageUnavailable")
+	slow := strings.Fields(env.Kubectl(t, "get", "-n", app.Namespace, "pvc", "-o", "name"))[0]
+	setFinalizers := func(list string) {
+		env.Kubectl(t, "patch", "-n", app.Namespace, slow, "--type=merge", "-p", `{"metadata":{"finalizers":`+list+`}}`)
+	}
+	lastRequest := func() string {
+		return kinds.Release(t, env, app.Namespace, app.Release()).Annotations[meta.ReconcileRequestAnnotation]
+	}
+	setFinalizers(`["example.com/slow"]`)
+
+	app.Edit(t, "{replicas: 2, storageClass: standard}")
+	before := lastRequest()
+	env.Kubectl(t, "wait", "-n", app.Namespace, slow, "--for=jsonpath={.metadata.deletionTimestamp}", "--timeout=2m")
+	testenv.Consistently(t, 2*time.Second, func() error {
+		if lastRequest() != before {
+			return fmt.Errorf("a new try has been asked for while %s is going", slow)
+		}
+		return nil
+	})
+	setFinalizers("null")
+	widget.Await(t, app, appsv1.PhaseReady, "")
 }
 
 func TestARestoreLeavesAloneWhatSomebodyHasPutInPlace(t *testing.T) {

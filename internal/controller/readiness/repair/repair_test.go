@@ -95,7 +95,10 @@ func TestNothingThatHasHadAVolumeIsAnObstacle(t *testing.T) {
 			c, isClaim := object.(*corev1.PersistentVolumeClaim)
 			ofSet := !isClaim || strings.HasPrefix(c.Name, "data-db-")
 			theirs := object.GetAnnotations()[grant.HelmNameAnnotation] != "ours"
+			want, listed := w.claims[object.GetName()]
 			switch {
+			case isClaim && listed && want.Spec.Resources.Requests.Storage().Equal(*c.Spec.Resources.Requests.Storage()):
+				t.Fatalf("%s would be deleted, though it is as wanted", c.Name)
 			case isClaim && (hasData(*c) || c.Name == "data-db-other-0"), ofSet && slices.ContainsFunc(claims[:2], hasData), theirs && (!isClaim || !ofSet):
 				t.Fatalf("%s would be deleted, among %+v", object.GetName(), claims)
 			}

@@ -25,23 +25,28 @@ func RefusedAsImmutable(message string) bool {
 }
 
 // RemoveUnusedVolumes deletes a release's claims that have never had a volume and are not as wanted, with the
-// StatefulSets that would make them again. It returns the names of what it has deleted.
-func RemoveUnusedVolumes(ctx context.Context, c client.Client, release types.NamespacedName, wanted []*unstructured.Unstructured) (removed []string, _ error) {
+// StatefulSets that would make them again. It returns the names of what it has deleted, and whether it found the way
+// clear, which it is not while any of them is still going.
+func RemoveUnusedVolumes(ctx context.Context, c client.Client, release types.NamespacedName, wanted []*unstructured.Unstructured) (removed []string, isClear bool, _ error) {
 	var claims corev1.PersistentVolumeClaimList
 	if err := c.List(ctx, &claims, client.InNamespace(release.Namespace)); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	var sets appsv1.StatefulSetList
 	if err := c.List(ctx, &sets, client.InNamespace(release.Namespace)); err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	for _, object := range obstacles(release, wantsOf(wanted), sets.Items, claims.Items) {
+	found := obstacles(release, wantsOf(wanted), sets.Items, claims.Items)
+	if slices.ContainsFunc(found, func(object client.Object) bool { return object.GetDeletionTimestamp() != nil }) {
+		return nil, false, nil
+	}
+	for _, object := range found {
 		if deleted, err := Delete(ctx, c, object); !deleted {
-			return removed, err // it has changed, so the rest must be judged again
+			return removed, false, err // it has changed, so the rest must be judged again
 		}
 		removed = append(removed, object.GetName())
 	}
-	return removed, nil
+	return removed, len(found) == 0, nil
 }
 
 // wants is what a Helm revision asks for, by name.
@@ -88,7 +93,10 @@ func obstacles(release types.NamespacedName, w wants, sets []appsv1.StatefulSet,
 		if !sameTemplates || slices.ContainsFunc(own, stale) {
 			found = append(found, &set)
 			for _, claim := range own {
-				found = append(found, &claim)
+				// An upgrade would pass over one that is as wanted while it goes, and succeed without it.
+				if want, listed := w.claims[claim.Name]; !listed || differs(want, claim) {
+					found = append(found, &claim)
+				}
 			}
 		}
 	}
