@@ -70,7 +70,7 @@ func newTenant(t *testing.T, parent, name, spec string) string {
 	return namespace
 }
 
-// waitUsable waits for what a Tenant's Ready does not: each binding of its groups, and the account that pods need.
+// waitUsable waits for what a Tenant's Ready does not: the authorizer's cache, and the account that pods need.
 func waitUsable(t *testing.T, namespace string) {
 	t.Helper()
 	allowed := func(role, group, resource string) error {
