@@ -8,9 +8,12 @@ import (
 	"regexp"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/chandler-io/chandler/test/internal/notebook"
 	"github.com/chandler-io/chandler/test/internal/service"
 	"github.com/chandler-io/chandler/test/internal/tenant"
+	"github.com/chandler-io/chandler/test/internal/testenv"
 )
 
 type asker func(context.Context, service.Link, string) (string, error)
@@ -81,10 +84,16 @@ func TestRedisOutlastsARestartOfEveryPodWithSlowDNS(t *testing.T) {
 	resolver, err := r.Pod("replica-0").Exec(t, "sed", "-n", "s/^nameserver //p", "/etc/resolv.conf")
 	must(t, err)
 	setDNS := func(fields string) {
+		old := r.Pods()
 		for _, role := range []string{"replica", "sentinel"} {
 			r.Admin.Env.Kubectl(t, "patch", "-n", r.Admin.Namespace, "statefulset", "redis-db-"+role, "--type=merge", "-p", "spec: {template: {spec: {"+fields+"}}}")
 		}
-		r.Admin.Env.Kubectl(t, "delete", "-n", r.Admin.Namespace, "pods", "--all")
+		// Of a pod that the rolling update has just removed, kubectl would wait for the successor to go.
+		r.Admin.Env.Kubectl(t, "delete", "-n", r.Admin.Namespace, "pods", "--all", "--wait=false")
+		for _, pod := range old {
+			named := testenv.Pod{Env: r.Admin.Env, Namespace: pod.Namespace, Name: pod.Name}
+			named.Wait(t, "replaced", func(now *corev1.Pod) bool { return now.UID != pod.UID })
+		}
 	}
 	setDNS(fmt.Sprintf(`dnsPolicy: None, dnsConfig: {nameservers: [10.244.0.254, %s], searches: [%s.svc.cluster.local, svc.cluster.local, cluster.local],
   options: [{name: ndots, value: "5"}, {name: timeout, value: "1"}]}`, resolver, r.Admin.Namespace))
