@@ -178,7 +178,7 @@ func (r *Redis) Hold(pod string) (release func()) {
 	return func() {
 		r.t.Helper()
 		metered.Patch(r.t, r.App.Env, held, `{"metadata": {"finalizers": null}}`)
-		r.Pod(pod).Wait(r.t, "replaced", func(now *corev1.Pod) bool { return now.UID != held.UID })
+		r.Pod(pod).WaitReplaced(r.t, held.UID)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/chandler-io/chandler/internal/sandbox/layout"
@@ -141,6 +142,12 @@ func (p Pod) Wait(t testing.TB, state string, check func(*corev1.Pod) bool) (pod
 		return err
 	})
 	return pod
+}
+
+// WaitReplaced waits until another pod has the name of the one with this UID.
+func (p Pod) WaitReplaced(t testing.TB, old types.UID) {
+	t.Helper()
+	p.Wait(t, "replaced", func(pod *corev1.Pod) bool { return pod.UID != old })
 }
 
 // WaitReady waits until the pod is ready and not on its way out.

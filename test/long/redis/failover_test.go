@@ -17,7 +17,6 @@ func TestAMasterThatIsLostAsSoonAsAllAreReadyIsReplaced(t *testing.T) {
 		"after a scale-up": func(t *testing.T) *redistest.Redis {
 			r := order(t, 1)
 			r.App.Edit(t, "{replicas: 2}")
-			r.Servers = append(r.Servers, "replica-1")
 			r.Pod("replica-1").WaitReady(t)
 			return r
 		},

@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/chandler-io/chandler/test/internal/redistest"
 	"github.com/chandler-io/chandler/test/internal/testenv"
 )
@@ -34,7 +32,7 @@ func TestASecondRotationOvertakesTheFirst(t *testing.T) {
 	release := r.Hold("replica-1") // so that the first cannot end
 	second := r.RequestRotation()
 	writer.Learn(second)
-	r.Pod("replica-2").Wait(t, "replaced", func(pod *corev1.Pod) bool { return pod.UID != last.UID })
+	r.Pod("replica-2").WaitReplaced(t, last.UID)
 	r.WaitStopped("replica-1")
 	r.Password = r.RequestRotation()
 	writer.Learn(r.Password)

@@ -87,7 +87,7 @@ func (r running) start(suffixes ...string) {
 	for _, suffix := range suffixes {
 		old := r.pod(suffix).Get(r.t)
 		metered.Patch(r.t, r.admin.Env, old, `{"metadata": {"finalizers": null}}`)
-		r.pod(suffix).Wait(r.t, "replaced", func(pod *corev1.Pod) bool { return pod.UID != old.UID })
+		r.pod(suffix).WaitReplaced(r.t, old.UID)
 	}
 }
 

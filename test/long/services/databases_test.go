@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/chandler-io/chandler/test/internal/notebook"
 	"github.com/chandler-io/chandler/test/internal/service"
 	"github.com/chandler-io/chandler/test/internal/tenant"
@@ -91,8 +89,7 @@ func TestRedisOutlastsARestartOfEveryPodWithSlowDNS(t *testing.T) {
 		// Of a pod that the rolling update has just removed, kubectl would wait for the successor to go.
 		r.Admin.Env.Kubectl(t, "delete", "-n", r.Admin.Namespace, "pods", "--all", "--wait=false")
 		for _, pod := range old {
-			named := testenv.Pod{Env: r.Admin.Env, Namespace: pod.Namespace, Name: pod.Name}
-			named.Wait(t, "replaced", func(now *corev1.Pod) bool { return now.UID != pod.UID })
+			testenv.Pod{Env: r.Admin.Env, Namespace: pod.Namespace, Name: pod.Name}.WaitReplaced(t, pod.UID)
 		}
 	}
 	setDNS(fmt.Sprintf(`dnsPolicy: None, dnsConfig: {nameservers: [10.244.0.254, %s], searches: [%s.svc.cluster.local, svc.cluster.local, cluster.local],
